@@ -2,7 +2,7 @@ import { lastValueFrom, Subject } from 'rxjs';
 import { CancelledError } from 'rxjs-juggle';
 import { createEngine, type Store } from 'rxjs-juggle/engine';
 import { expect } from 'vitest';
-import { defineFixture, everyValue } from '../fixtures/format-1/saga.js';
+import { defineFixture, everyValue } from '../../fixtures/format-1/saga.js';
 import { describeDumps } from './dumps.js';
 
 /** For each execution in the dumps: its status there, the calls that finish it, and how it then ends. */

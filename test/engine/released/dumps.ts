@@ -3,15 +3,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Store } from 'rxjs-juggle/engine';
 import { describe, it, onTestFinished } from 'vitest';
-import { postgres, startPostgres } from '../support/postgres.js';
-import { describeWith } from '../support/programs.js';
-import { open, type Target } from './faults/target.js';
+import { postgres, startPostgres } from '../../support/postgres.js';
+import { describeWith } from '../../support/programs.js';
+import { open, type Target } from '../faults/target.js';
 
 /** Restores the stored fixture of a format on each SQL store, and gives it to `check`. */
 export function describeDumps(format: number, check: (store: Store) => Promise<void>) {
   async function restore(target: Target, dump: string) {
     const loader = await open(target);
-    await loader.exec(readFileSync(new URL(`../fixtures/format-${format}/${dump}`, import.meta.url), 'utf8'));
+    await loader.exec(readFileSync(new URL(`../../fixtures/format-${format}/${dump}`, import.meta.url), 'utf8'));
     await loader.close();
     const { store, close } = await open(target);
     await check(store).finally(close);

@@ -1,7 +1,7 @@
 import { lastValueFrom, Subject } from 'rxjs';
 import { createEngine, type Store } from 'rxjs-juggle/engine';
 import { expect } from 'vitest';
-import { defineFixture, FAR_OFF } from '../fixtures/format-2/saga.js';
+import { defineFixture, FAR_OFF } from '../../fixtures/format-2/saga.js';
 import { describeDumps } from './dumps.js';
 
 const REST = ['execute primary/create', 'check primary/ready', 'execute pages/0/copy', 'execute pages/1/copy'];
