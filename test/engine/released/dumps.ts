@@ -7,17 +7,17 @@ import { postgres, startPostgres } from '../../support/postgres.js';
 import { describeWith } from '../../support/programs.js';
 import { open, type Target } from '../faults/target.js';
 
-/** Restores the stored fixture of a format on each SQL store, and gives it to `check`. */
-export function describeDumps(format: number, check: (store: Store) => Promise<void>) {
+/** Restores a folder of `test/fixtures` on each SQL store, and gives it to `check`. */
+export function describeDumps(fixture: string, check: (store: Store) => Promise<void>) {
   async function restore(target: Target, dump: string) {
     const loader = await open(target);
-    await loader.exec(readFileSync(new URL(`../../fixtures/format-${format}/${dump}`, import.meta.url), 'utf8'));
+    await loader.exec(readFileSync(new URL(`../../fixtures/${fixture}/${dump}`, import.meta.url), 'utf8'));
     await loader.close();
     const { store, close } = await open(target);
     await check(store).finally(close);
   }
 
-  describe(`a SQLite database of format ${format}`, () => {
+  describe(`a SQLite database of ${fixture}`, () => {
     it('opens, and its executions go on', async () => {
       const folder = mkdtempSync(join(tmpdir(), 'juggle-format-'));
       onTestFinished(() => rmSync(folder, { recursive: true }));
@@ -25,7 +25,7 @@ export function describeDumps(format: number, check: (store: Store) => Promise<v
     });
   });
 
-  describeWith(postgres, `a PostgreSQL database of format ${format}`, () => {
+  describeWith(postgres, `a PostgreSQL database of ${fixture}`, () => {
     it('opens, and its executions go on', async () => {
       const server = await startPostgres();
       onTestFinished(server.stop);

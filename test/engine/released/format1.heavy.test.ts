@@ -81,4 +81,4 @@ async function expectToResume(store: Store) {
   expect(await engine.prune({ finishedBefore: Number.MAX_SAFE_INTEGER })).toBe(IDS.length + 1);
 }
 
-describeDumps(1, expectToResume);
+describeDumps('format-1', expectToResume);

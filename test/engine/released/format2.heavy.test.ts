@@ -23,7 +23,7 @@ const EXECUTIONS: Record<string, [string, string[], string]> = {
 const IDS = Object.keys(EXECUTIONS);
 const APPROVAL = new Map([['by', 'ann']]);
 
-describeDumps(2, async (store: Store) => {
+describeDumps('format-2', async (store: Store) => {
   const calls: string[][] = [];
   const saga = defineFixture((callback, { executionId, path, input, index }) => {
     if (callback === 'due') return 0;
