@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type pg from 'pg';
@@ -7,7 +8,6 @@ import type { Store } from '../../src/engine/store/Store.js';
 import { execution, expectClaim, idsOf, moveTo, request, submit } from '../../src/testing/store/fixtures.js';
 import { postgres, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
-import { released } from '../upgrade/builds.js';
 import { until, useCluster } from './cluster.js';
 
 describeWith(postgres, "postgresStore's schema", () => {
@@ -100,7 +100,7 @@ describeWith(postgres, "postgresStore's schema", () => {
     await submit(successor, ['stranger']);
 
     await expectToGoOn(open(pool, { schema: 'New name' }), {});
-    await submit(released.postgresStore(pool, { schema: 'New name' }), ['by the release']);
+    await submit(open(pool, { schema: 'New name' }), ['later']);
     expect(idsOf(await successor.list({ limit: 9 }))).toEqual(['stranger']);
   });
 
@@ -134,25 +134,28 @@ describeWith(postgres, "postgresStore's schema", () => {
     await expectToGoOn(open(pool), target.config);
   });
 
-  describe('of the release', () => {
-    it('is not migrated behind a long transaction, which would hold up every other process', async () => {
-      const { pool, schema, store } = setup();
-      const old = released.postgresStore(pool, { schema });
-      await submit(old, ['a']);
-      const reader = await begin(`begin; table ${schema}.juggle_executions`);
+  describe('of an earlier release', () => {
+    async function restore() {
+      const { database, pool } = await newDatabase();
+      await pool.query(readFileSync(new URL('../fixtures/format-1/postgres.sql', import.meta.url), 'utf8'));
+      return { database, pool: newPool({ database }) };
+    }
 
-      await expect(store.read('a')).rejects.toThrow('a long transaction or a dump holds its tables');
+    it('is not migrated behind a long transaction, which would hold up every other process', async () => {
+      const { database, pool } = await restore();
+      const store = open(pool);
+      const reader = await begin('begin; table juggle.juggle_executions', { database });
+
+      await expect(store.read('pending')).rejects.toThrow('a long transaction or a dump holds its tables');
       await expect(store.createWithin(reader, [execution('b')])).rejects.toThrow('could not run beside');
-      await submit(old, ['b']);
       await reader.query('commit');
-      await expectClaim(store, 'after the migration', ['a', 'b']);
+      expect(await store.read('pending')).toMatchObject({ saga: 'fixture' });
     });
 
     it('is migrated once when many start together', async () => {
-      const { pool, schema, another } = setup();
-      await submit(released.postgresStore(pool, { schema }), ['a']);
-      const claims = await Promise.all(Array.from({ length: 6 }, () => another().claim(request())));
-      expect(idsOf(claims.flat())).toEqual(['a']);
+      const { pool } = await restore();
+      const found = await Promise.all(Array.from({ length: 6 }, () => open(pool).read('pending')));
+      expect(found.map((it) => it?.id)).toEqual(Array(6).fill('pending'));
     });
   });
 

@@ -1,23 +1,10 @@
-// What a backlog that cannot run yet costs a claim, and what the optional parts cost the rest.
+// What a backlog that cannot run yet costs a claim.
 // In a mixed backlog there are three priorities, and nine executions in ten are not yet due.
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import Database from 'libsql';
 import { memoryStore, type Store } from 'rxjs-juggle/engine';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
-import {
-  execution,
-  limit,
-  LONG,
-  numbered,
-  parking,
-  request,
-  summary,
-  write,
-} from '../../../src/testing/store/fixtures.js';
-import { released } from '../../upgrade/builds.js';
+import { limit, LONG, parking, request } from '../../../src/testing/store/fixtures.js';
 import { BATCH, claiming, CLAIMS, fill } from '../claiming.js';
 import { medianTimes, report } from '../harness.js';
 import { insertExecutions, onPostgres } from '../seed.js';
@@ -75,38 +62,3 @@ await onPostgres(
   },
   { fsync: 'off' },
 );
-
-let waves = 0;
-
-/** The calls of a store for 640 executions of five steps, 64 at a time. */
-const lifecycles = (store: Store) => async () => {
-  for (let wave = 0; wave < 10; wave++) {
-    await Promise.all(numbered(`${waves++}-`, 64).map((id) => store.create(execution(id))));
-    const runs = (await store.claim(request())).map(async ({ id, epoch }) => {
-      for (let seq = 1; seq <= 6; seq++)
-        await store.append(id, write(epoch, seq, { summary: summary(seq < 6 ? 'running' : 'completed') }));
-    });
-    await Promise.all(runs);
-  }
-};
-
-const folder = mkdtempSync(join(tmpdir(), 'juggle-bench-'));
-process.on('exit', () => rmSync(folder, { recursive: true }));
-const file = (name: string) => new Database(join(folder, `${name}.db`));
-
-console.log('\nOn a SQLite file, against release 0.1.0');
-const times = await medianTimes(
-  { now: lifecycles(sqliteStore(file('now'))), before: lifecycles(released.sqliteStore(file('before'))) },
-  11,
-);
-report("the store's calls for executions that use no part", times.now / times.before, 'times', { atMost: 1.05 });
-
-const old = file('old');
-await released.sqliteStore(old).peek([]);
-old.exec(`
-  with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < 1000000)
-  insert into juggle_executions (id, saga, version, partition, waiting, status, cancellable, finished_at, detail)
-  select n, 'order', 1, n % 1000, false, 'completed', false, n, printf('%100s', '') from numbers`);
-const start = performance.now();
-await sqliteStore(old).peek([]);
-report('migrating a million executions', (performance.now() - start) / 1000, 's', { atMost: 10 });

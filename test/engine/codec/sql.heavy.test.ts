@@ -11,15 +11,12 @@ import { sqliteStore } from 'rxjs-juggle/sqlite';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { postgres, type PostgresServer, startPostgres } from '../../support/postgres.js';
 import { describeWith } from '../../support/programs.js';
-import { released } from '../../upgrade/builds.js';
 import { withKeys } from './keys.js';
 
 const eventually = (assertion: () => unknown) => vi.waitFor(assertion, { timeout: 30_000, interval: 20 });
 
 interface Connected {
   readonly store: Store;
-  /** The same database, as version 0.1.0 sees it. */
-  readonly releasedStore: Store;
   readonly inTransaction: (work: (transaction: unknown) => Promise<unknown>) => Promise<void>;
   readonly everyRow: () => Promise<object[]>;
 }
@@ -98,28 +95,6 @@ function onSqlStore(connect: () => Connected) {
   it('shows none with aesGcm', async () => {
     expect((await useEveryWay(connect(), withKeys('a'))).shown).toEqual(new Set());
   });
-
-  it('has version 0.1.0 run nothing of an encrypted log, which goes on when it is resumed', async () => {
-    const { store, releasedStore } = connect();
-    const execute = vi.fn(({ input }) => input);
-    const engine = createEngine({
-      sagas: [defineSaga('job').step('a', { execute })],
-      store,
-      codec: withKeys('a'),
-      period: 20,
-    });
-    await engine.submit('job', 'hunter2', { id: 'x' });
-
-    const sagas = [released.defineSaga('job').step('a', { execute })];
-    const stop = work(released.createEngine({ sagas, store: releasedStore, period: 20 }));
-    expect(await lastValueFrom(engine.watch('x'))).toMatchObject({ status: 'stuck', reason: 'unreadable' });
-    await stop();
-    expect(execute).not.toHaveBeenCalled();
-
-    await engine.resume('x');
-    work(engine);
-    expect(await lastValueFrom(engine.watch('x'))).toMatchObject({ status: 'completed', outputs: { a: 'hunter2' } });
-  });
 }
 
 describe('SQLite', () =>
@@ -130,7 +105,6 @@ describe('SQLite', () =>
     const rows = (sql: string) => db.prepare(sql).all() as any[];
     return {
       store: sqliteStore(db),
-      releasedStore: released.sqliteStore(db),
       inTransaction: async (inside) => {
         db.exec('begin immediate');
         await inside(db);
@@ -155,7 +129,6 @@ describeWith(postgres, 'PostgreSQL', () => {
     onTestFinished(() => pool.end());
     return {
       store: postgresStore(pool, { schema }),
-      releasedStore: released.postgresStore(pool, { schema }),
       inTransaction: async (inside) => {
         const client = await pool.connect();
         await client.query('begin');

@@ -5,18 +5,18 @@ import { sqliteStore } from 'rxjs-juggle/sqlite';
 /** Names a database in a way that can be handed to a child process. */
 export type Target = { readonly file: string } | { readonly url: string; readonly schema: string };
 
-/** Loads only the driver that it needs, which keeps a worker's start short. `build` may be another release's. */
-export async function open(target: Target, build = { sqliteStore, postgresStore }) {
+/** Loads only the driver that it needs, which keeps a worker's start short. */
+export async function open(target: Target) {
   if ('file' in target) {
     const { default: Database } = await import('libsql');
     const db = new Database(target.file);
-    const store: Store = build.sqliteStore(db);
+    const store: Store = sqliteStore(db);
     const rows = async (sql: string): Promise<any[]> => db.prepare(sql).all();
     return { store, rows, exec: async (sql: string) => void db.exec(sql), close: async () => void db.close() };
   }
   const { default: pg } = await import('pg');
   const pool = new pg.Pool({ connectionString: target.url, max: 3, connectionTimeoutMillis: 10_000 });
-  const store: Store = build.postgresStore(pool, { schema: target.schema });
+  const store: Store = postgresStore(pool, { schema: target.schema });
   const rows = async (sql: string): Promise<any[]> =>
     ((await pool.query(`set local search_path = ${target.schema}; ${sql}`)) as any).at(-1).rows;
   return { store, rows, exec: async (sql: string) => void (await rows(sql)), close: () => pool.end() };

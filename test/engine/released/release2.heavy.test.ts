@@ -43,7 +43,7 @@ const COURSES = {
 
 /** The replicas run side by side, so the order of calls is left to the tests of the interpreter. */
 const inAnyOrder = (courses: Record<string, any[]>) =>
-  Object.fromEntries(Object.entries(courses).map(([id, [from, calls, to]]) => [id, [from, [...calls].sort(), to]]));
+  Object.fromEntries(Object.entries(courses).map(([id, [from, calls, to]]) => [id, [from, calls.toSorted(), to]]));
 
 function expectWhole(report: Awaited<ReturnType<typeof goOn>>, courses: Record<string, any[]>) {
   expect(inAnyOrder(report.courses)).toEqual(inAnyOrder(courses));
