@@ -17,6 +17,7 @@ import {
   transaction,
   whenUnlocked,
 } from './store/database.js';
+import { setUpJournal } from './store/journal.js';
 import { release, renew } from './store/leases.js';
 import { listLimits, setLimit } from './store/limits.js';
 import { list } from './store/list.js';
@@ -25,7 +26,7 @@ import { prune } from './store/prune.js';
 import { peek, read, readSince } from './store/read.js';
 import { requestCancel } from './store/requestCancel.js';
 import { deleteSchedule, listSchedules, setSchedule } from './store/schedules.js';
-import { migrate } from './store/schema.js';
+import { isUpToDate, migrate } from './store/schema.js';
 import { signal } from './store/signal.js';
 import { dueSchedules, tickSchedules } from './store/ticks.js';
 import { nextWake } from './store/wake.js';
@@ -33,11 +34,10 @@ import { nextWake } from './store/wake.js';
 type Operation<A extends unknown[], R> = (db: Connection, ...args: A) => R;
 
 /**
- * Keeps executions in one SQLite file. The processes of one machine may share it, and should then have SQLite 3.51.3 or
- * later, which `libsql` 0.5 lacks: earlier versions have a rare race that corrupts the file.
+ * Keeps executions in one SQLite file. The processes of one machine may share it.
  *
- * On first use it turns on WAL, `synchronous = full` and `fullfsync`, and creates or migrates its tables, whose names
- * start with `juggle_`. It never closes the database.
+ * On first use it chooses a journal that is safe on this version of SQLite, turns on `synchronous = full`, and creates
+ * or migrates its tables, whose names start with `juggle_`. It never closes the database.
  *
  * @param database An open database of `node:sqlite`, `better-sqlite3` or `libsql`.
  */
@@ -45,9 +45,20 @@ export function sqliteStore(database: SqliteDatabase): Store {
   check('sqliteStore', 'the database', database, aDatabase);
   const db = connect(database);
 
-  const migrated = afterMigration(() => whenUnlocked(() => migrate(db)));
+  let keepJournal: () => void;
+  const migrated = afterMigration(() =>
+    whenUnlocked(() => {
+      const upToDate = isUpToDate(db);
+      keepJournal = setUpJournal(db);
+      if (!upToDate) migrate(db);
+    }),
+  );
   const joinTransaction = groupCommit<() => unknown, unknown>({
-    commit: (writes) => whenUnlocked(() => transaction(db, 'immediate', () => writes.map((write) => write()))),
+    commit: (writes) =>
+      whenUnlocked(() => {
+        keepJournal();
+        return transaction(db, 'immediate', () => writes.map((write) => write()));
+      }),
     blamesOneWrite: (error) => !isBusy(error),
   });
   const writing = <A extends unknown[], R>(operation: Operation<A, R>): ((...args: A) => Promise<R>) =>

@@ -18,10 +18,4 @@ describe("sqliteStore's connection", () => {
     await call(store);
     expect(hasTurned).toBe(true);
   });
-
-  it("has macOS flush the drive's cache", async () => {
-    const db = new Database(':memory:');
-    await sqliteStore(db).read('a');
-    expect(db.pragma('fullfsync')).toEqual([{ fullfsync: 1 }]);
-  });
 });

@@ -1,21 +1,16 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'libsql';
 import { SchemaVersionError } from 'rxjs-juggle/engine';
 import { type SqliteDatabase, sqliteStore } from 'rxjs-juggle/sqlite';
 import { checkStore } from 'rxjs-juggle/testing';
-import { afterAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { execution, idsOf, moveTo, numbered, request, submit, write } from '../../src/testing/store/fixtures.js';
 import { expectSameAsMemory } from '../engine/store/sql/model.js';
+import { useFiles } from './files.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'juggle-sqlite-'));
-let files = 0;
-const newFile = () => join(folder, `${files++}.db`);
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
+const newFile = useFiles();
 
 /** A database that tells which statements it was given. */
 function spyOn(db: SqliteDatabase) {
@@ -35,16 +30,6 @@ describe('sqliteStore', () => {
 
   it('answers random calls as memoryStore does', () =>
     expectSameAsMemory(() => sqliteStore(new Database(':memory:')), 40));
-
-  it('turns on WAL and full synchronisation', async () => {
-    const db = new Database(newFile());
-    db.exec('pragma synchronous = off');
-    await sqliteStore(db).read('a');
-    expect([db.pragma('journal_mode'), db.pragma('synchronous')]).toEqual([
-      [{ journal_mode: 'wal' }],
-      [{ synchronous: 2 }],
-    ]);
-  });
 
   it('lets several processes migrate and work on one file at once', async () => {
     const file = newFile();

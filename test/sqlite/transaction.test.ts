@@ -1,19 +1,14 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'libsql';
 import { lastValueFrom, Subject } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import { ConflictError, createEngine, SchemaVersionError, type Store } from 'rxjs-juggle/engine';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
-import { afterAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { execution, expectClaim, idsOf, submit } from '../../src/testing/store/fixtures.js';
+import { useFiles } from './files.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'juggle-transaction-'));
-let files = 0;
-const newFile = () => join(folder, `${files++}.db`);
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
+const newFile = useFiles();
 
 const storeOn = (db: Database.Database) => sqliteStore(db) as Required<Store>;
 const idsIn = async (store: Store) => idsOf(await store.list({ limit: 9 })).reverse();

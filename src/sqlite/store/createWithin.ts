@@ -5,6 +5,7 @@ import {
   aDatabase,
   connect,
   type Connection,
+  fileOf,
   isBusy,
   isInTransaction,
   savepoint,
@@ -39,11 +40,6 @@ function lockForWriting(db: Connection): void {
   } catch (error) {
     throw isBusy(error) ? refusal('cannot get the write lock. Begin it with "begin immediate"', error) : error;
   }
-}
-
-/** It is empty for a database in memory. */
-function fileOf(db: Connection): string | undefined {
-  return db.all<{ file: string }>('pragma database_list')[0]?.file;
 }
 
 function refusal(why: string, cause?: unknown): Error {

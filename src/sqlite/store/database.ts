@@ -90,6 +90,11 @@ function atomically<T>(db: Connection, sql: Record<'begin' | 'commit' | 'rollbac
   }
 }
 
+/** The path of the database. It is empty for one in memory. */
+export function fileOf(db: Connection): string {
+  return db.all<{ file: string }>('pragma database_list')[0]?.file ?? '';
+}
+
 /** Whether the connection has a transaction open. The drivers have no one way to ask. */
 export function isInTransaction(db: Connection): boolean {
   try {

@@ -101,18 +101,9 @@ const ADDITIONS = [
   create index juggle_schedules_by_owner on juggle_schedules (owner, name) where owner is not null;`,
 ];
 
-/** Sets the connection up and brings the schema to the newest version. Safe to repeat. */
+/** Brings the schema to the newest version. It asks again under the lock, as another process may have been quicker. */
 export function migrate(db: Connection): void {
-  const upToDate = isUpToDate(db);
-
-  db.exec('pragma journal_mode = wal');
-  // Some drivers default to `normal`, where a power cut can take back a commit.
-  db.exec('pragma synchronous = full');
-  // On macOS a plain fsync leaves a commit in the drive's cache. Other systems ignore this.
-  db.exec('pragma fullfsync = on');
-
-  // Asks again under the lock, as another process may have been quicker.
-  if (!upToDate) transaction(db, 'immediate', () => pendingScripts(db).forEach(db.exec));
+  transaction(db, 'immediate', () => pendingScripts(db).forEach(db.exec));
 }
 
 /** Whether the schema needs no migration. It throws if a later release has migrated it. */

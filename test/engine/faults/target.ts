@@ -1,6 +1,7 @@
 import type { Store } from 'rxjs-juggle/engine';
 import { postgresStore } from 'rxjs-juggle/postgres';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
+import { whenUnlocked } from '../../../src/sqlite/store/database.js';
 
 /** Names a database in a way that can be handed to a child process. */
 export type Target = { readonly file: string } | { readonly url: string; readonly schema: string };
@@ -11,8 +12,9 @@ export async function open(target: Target) {
     const { default: Database } = await import('libsql');
     const db = new Database(target.file);
     const store: Store = sqliteStore(db);
-    const rows = async (sql: string): Promise<any[]> => db.prepare(sql).all();
-    return { store, rows, exec: async (sql: string) => void db.exec(sql), close: async () => void db.close() };
+    const rows = async (sql: string): Promise<any[]> => whenUnlocked(() => db.prepare(sql).all());
+    const exec = (sql: string) => whenUnlocked(() => void db.exec(sql));
+    return { store, rows, exec, close: async () => void db.close() };
   }
   const { default: pg } = await import('pg');
   const pool = new pg.Pool({ connectionString: target.url, max: 3, connectionTimeoutMillis: 10_000 });
