@@ -24,7 +24,7 @@ export { LimiterClearedError, LimiterFullError } from '../operators/limiter/Perm
 export type { ConsumeQueueConfig } from '../operators/queue/config.js';
 export { consumeQueue } from '../operators/queue/consumeQueue.js';
 export { LeaseLostError } from '../operators/queue/MessageLeases.js';
-export type { Message, Queue, QueueContext, Refused } from '../operators/queue/Queue.js';
+export type { Message, Queue, QueueContext, ReceiveContext, Refused } from '../operators/queue/Queue.js';
 export type { QueueEvent } from '../operators/queue/QueueEvent.js';
 export { type OutgoingMessage, type SendableQueue, SendError } from '../operators/queue/send.js';
 export { CancelledError } from '../operators/saga/events/CancelledError.js';

@@ -88,7 +88,7 @@ export function toQueueSettings<M extends Message>(
     period,
     maxConcurrentPulls,
     pullTimeout,
-    pull: (limit, { signal }) => queue.receive(limit, { signal }),
+    pull: queue.receive,
     partitionBy: ({ group }) => group,
   });
 

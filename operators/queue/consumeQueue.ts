@@ -52,8 +52,14 @@ function consumer<M extends Message, R>(
   const loop = new ActionLoop();
   const leases = new MessageLeases(settings);
   const outbox = new Outbox(settings, leases, loop);
+  const closing = new AbortController();
   const run = processor<M, R>(
-    { ...settings, onPulled: (messages) => leases.take(messages), release: (messages) => outbox.release(messages) },
+    {
+      ...settings,
+      pull: (limit, { signal }) => settings.queue.receive(limit, { signal, closing: closing.signal }),
+      onPulled: (messages) => leases.take(messages),
+      release: (messages) => outbox.release(messages),
+    },
     {
       abort,
       loop,
@@ -63,7 +69,10 @@ function consumer<M extends Message, R>(
           outbox.holdPulls.pipe(tap((hold) => loop.run(() => (parts.puller.heldBack = hold)))),
         ),
       releaseWhilePaused: true,
-      onClosing: () => outbox.close(),
+      onClosing: () => {
+        outbox.close();
+        closing.abort();
+      },
     },
   );
   const answer = (event: TaskEvent<M, R>): void => {

@@ -66,6 +66,15 @@ export class Probe {
     expectNone('hide', await this.tryHide(messages, leases));
   }
 
+  async expectRefusal(what: string, messages: readonly Message[], leases: number): Promise<void> {
+    const refused = await this.tryHide(messages, leases);
+    expectEqual(
+      `retryable, for each refusal of ${what},`,
+      refused.map(({ retryable }) => retryable),
+      messages.map(() => false),
+    );
+  }
+
   tryHide(messages: readonly Message[], leases: number): Promise<readonly Refused<Message>[]> {
     return this.#call((context) => this.queue.hide(messages, leases * this.queue.lease, context));
   }

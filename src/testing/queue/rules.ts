@@ -81,6 +81,25 @@ export const queueRules: Rules<Probe> = {
     expectEqual('its receiveCount', again?.receiveCount, 2);
   },
 
+  'a stale delivery can neither hide nor release its message': async (probe) => {
+    await probe.send(['a']);
+    const stale = await probe.take(1);
+    const current = await probe.take(1);
+    await probe.hide(current, LONG);
+    await probe.expectRefusal('a stale release', stale, 0);
+    expectEqual('what is received after a stale release', bodiesOf(await probe.receive()), []);
+    await probe.hide(current, 1);
+    await probe.expectRefusal('a stale heartbeat', stale, LONG);
+    await probe.take(1);
+  },
+
+  'an ack can be repeated': async (probe) => {
+    await probe.send(['a']);
+    const messages = await probe.take(1);
+    await probe.ack(messages);
+    await probe.ack(messages);
+  },
+
   'a refusal names the very message that was given': async (probe) => {
     await probe.send(['a']);
     const messages = await probe.take(1);
