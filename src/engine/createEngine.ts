@@ -21,8 +21,7 @@ import { prune } from './calls/prune.js';
 import { schedule, schedules, unschedule } from './calls/schedules.js';
 import { submitMany } from './calls/submitMany.js';
 import { checkCodec } from './encoding/Codec.js';
-import type { EngineConfig } from './contract/Engine.js';
-import type { FullEngine } from './contract/FullEngine.js';
+import type { Engine, EngineConfig } from './contract/Engine.js';
 import { get } from './calls/read.js';
 import { sagaHandle } from './calls/sagaHandle.js';
 import { signal } from './calls/signal.js';
@@ -43,7 +42,7 @@ const aStore = rule(
  *
  * A step may run more than once, so it passes its `idempotencyKey` to whatever it calls.
  */
-export function createEngine<S extends Saga>(config: EngineConfig<S>): FullEngine<S> {
+export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S> {
   checkOptions('createEngine', config, {
     sagas: aList,
     previous: optional(aList),
@@ -70,7 +69,7 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): FullEngin
   context.catalog.checkAgainst(store);
   const watch = createWatch(context);
 
-  const engine: FullEngine = {
+  const engine: Engine = {
     sagaNames: context.catalog.names,
     submit: (saga, input, options) => submit(context, saga, input, options) as never,
     submitMany: (entries, options) => submitMany(context, entries, options) as never,
@@ -92,5 +91,5 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): FullEngin
     watch,
     work: (options) => work(context, options),
   };
-  return engine as unknown as FullEngine<S>;
+  return engine as unknown as Engine<S>;
 }

@@ -39,20 +39,17 @@ export { createEngine } from './createEngine.js';
 export type {
   Blocker,
   DurableExecution,
-  Engine,
-  EngineConfig,
   ExecutionOf,
-  ExecutionPage,
   ExecutionSummary,
   InputOf,
-  ListOptions,
   SagaNamed,
-  StoreTrouble,
-  SubmitOptions,
-  WorkConfig,
-  WorkEvent,
-} from './contract/Engine.js';
-export type { CountOptions, ExecutionCounts, FullEngine, Submission, Submitted } from './contract/FullEngine.js';
+} from './contract/DurableExecution.js';
+export type { Engine, EngineConfig } from './contract/Engine.js';
+export type { ExecutionPage, ListOptions } from './contract/Listing.js';
+export type { SubmitOptions } from './contract/Submission.js';
+export type { StoreTrouble, WorkConfig, WorkEvent } from './contract/Work.js';
+export type { CountOptions, ExecutionCounts } from './contract/Listing.js';
+export type { Submission, Submitted } from './contract/Submission.js';
 export type { HistoryEvent, HistoryPage, PageOptions, WithoutValues } from './contract/History.js';
 export type { Limit, SagaLimit } from './contract/Limit.js';
 export type { Schedule, ScheduleConfig, SchedulePage, SchedulesOptions } from './contract/Schedule.js';

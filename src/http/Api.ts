@@ -1,7 +1,9 @@
-import type { DurableExecution } from '../engine/contract/Engine.js';
+import type { DurableExecution } from '../engine/contract/DurableExecution.js';
 
 /** An action that is served only if {@link ApiConfig.actions} names it. */
-export type OptionalAction = 'signal' | 'discard' | 'schedules' | 'limits';
+export type OptionalAction = (typeof OPTIONAL_ACTIONS)[number];
+
+export const OPTIONAL_ACTIONS = ['signal', 'discard', 'schedules', 'limits'] as const;
 
 /** What a request asks to do. */
 export interface Action {

@@ -1,6 +1,7 @@
 import { check, isObject, optional } from '../../operators/support/check.js';
 import { aLabel, anIntegerIn, MAX_INT32 } from '../engine/contract/arguments.js';
-import type { DurableExecution, Engine, ExecutionSummary } from '../engine/contract/Engine.js';
+import type { DurableExecution, ExecutionSummary } from '../engine/contract/DurableExecution.js';
+import type { Engine } from '../engine/contract/Engine.js';
 import { NotFoundError } from '../engine/contract/NotFoundError.js';
 import type { Action, ApiConfig, Grant, Report } from './Api.js';
 import { is } from './engineErrors.js';

@@ -4,8 +4,7 @@ import { aFunction, check, checkOptions, isObject, optional, rule } from '../../
 import { matching } from '../engine/contract/arguments.js';
 import type { Engine } from '../engine/contract/Engine.js';
 import { createAccess } from './access.js';
-import type { Api, ApiConfig, Report } from './Api.js';
-import { offersOf, someActions } from './offers.js';
+import { type Api, type ApiConfig, OPTIONAL_ACTIONS, type OptionalAction, type Report } from './Api.js';
 import { openApiDocument } from './openapi.js';
 import { html, policy } from './page.generated.js';
 import { createPresenter } from './presenter.js';
@@ -13,11 +12,14 @@ import { Problem, toProblem } from './Problem.js';
 import { json, respond } from './responses.js';
 import { executionRoutes } from './routes/executions.js';
 import { overviewRoutes } from './routes/overviews.js';
-import type { FullEngine } from '../engine/contract/FullEngine.js';
 
 const anEngine = rule(
   'the result of createEngine',
   (engine) => isObject(engine) && typeof engine.submit === 'function' && typeof engine.watch === 'function',
+);
+const someActions = rule(
+  `an array of any of ${OPTIONAL_ACTIONS.join(', ')}`,
+  (actions) => Array.isArray(actions) && actions.every((action: OptionalAction) => OPTIONAL_ACTIONS.includes(action)),
 );
 const aBasePath = matching('a path such as "/jobs"', /^(\/[^/\\?#]+)*\/?$/);
 
@@ -40,27 +42,26 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
   const base = pathOf(`http://host${basePath}`);
   const report: Report = (error, request) => void (async () => onError(error, request))().catch(console.error);
 
-  const offers = offersOf(engine, actions);
-  // Only the routes that are offered call what a plain `Engine` lacks.
-  const fullEngine = engine as unknown as FullEngine;
+  const served = new Set(actions);
+  const anyEngine = engine as unknown as Engine;
   const parts = {
-    engine: fullEngine,
-    access: createAccess(fullEngine, authorize, report),
-    presenter: createPresenter(fullEngine, present, report),
+    engine: anyEngine,
+    access: createAccess(anyEngine, authorize, report),
+    presenter: createPresenter(anyEngine, present, report),
     base,
   };
-  const page = html.replace('data-offers=""', `data-offers="${[...offers].join(' ')}"`);
+  const page = html.replace('data-actions=""', `data-actions="${[...served].join(' ')}"`);
 
   // The router never sees the base path, in which it would take `:` and `*` for patterns.
   const app = new Hono({ getPath: (request) => pathOf(request.url).slice(base.length) || '/' })
     .get('/', () =>
       respond(page, 200, { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': policy }),
     )
-    .get('/openapi.json', () => json(openApiDocument(base, offers)))
+    .get('/openapi.json', () => json(openApiDocument(base, served)))
     .notFound(({ req }) => new Problem(404, `There is no route ${req.method} ${pathOf(req.url)}`).toResponse())
     .onError((error, { req }) => refuse(error, req.raw));
   for (const { method, path, needs, answer } of [...executionRoutes(parts), ...overviewRoutes(parts)]) {
-    if (!needs || offers.has(needs)) app.on(method, path, ({ req }) => answer(req.raw, req.param('id') ?? ''));
+    if (!needs || served.has(needs)) app.on(method, path, ({ req }) => answer(req.raw, req.param('id') ?? ''));
   }
 
   function refuse(error: unknown, request: Request): Response {

@@ -1,4 +1,4 @@
-import type { Offer } from './offers.js';
+import type { OptionalAction } from './Api.js';
 import type { ProblemStatus } from './Problem.js';
 import { MAX_HISTORY_LIMIT, MAX_LIMIT } from './requests.js';
 import { ref, schemas } from './schemas.js';
@@ -110,6 +110,12 @@ const paths = {
   },
   '/executions/{id}/cancel': control('cancel', 'Stop an execution and roll it back', ignored),
   '/executions/{id}/resume': control('resume', 'Take a stuck execution on', ignored),
+  '/executions/{id}/history': read('history', 'Read what happened to an execution, oldest first', 'History', [
+    id,
+    ...paging(MAX_HISTORY_LIMIT),
+  ]),
+  '/counts': read('counts', 'Count executions by status', 'Counts', [bySaga]),
+  '/sagas': read('sagas', 'List the names of the sagas', 'Sagas'),
   '/openapi.json': {
     get: {
       operationId: 'describe',
@@ -126,13 +132,7 @@ const paths = {
   },
 };
 
-const offeredPaths: Record<Offer, object> = {
-  history: {
-    '/executions/{id}/history': read('history', 'Read what happened to an execution, oldest first', 'History', [
-      id,
-      ...paging(MAX_HISTORY_LIMIT),
-    ]),
-  },
+const optionalPaths: Record<OptionalAction, object> = {
   signal: {
     '/executions/{id}/signal': control(
       'signal',
@@ -150,19 +150,17 @@ const offeredPaths: Record<Offer, object> = {
       413,
     ),
   },
-  count: { '/counts': read('counts', 'Count executions by status', 'Counts', [bySaga]) },
-  sagaNames: { '/sagas': read('sagas', 'List the names of the sagas', 'Sagas') },
   schedules: { '/schedules': read('schedules', 'List schedules by name', 'Schedules', paging(MAX_LIMIT)) },
   limits: { '/limits': read('limits', 'List the limits of sagas, with their use', 'Limits') },
 };
 
-/** The OpenAPI document of an API that is served under `base`. It describes no route that is not offered. */
-export function openApiDocument(base: string, offers: ReadonlySet<Offer>): object {
+/** The OpenAPI document of an API that is served under `base`. Of the optional routes it describes those of `actions`. */
+export function openApiDocument(base: string, actions: ReadonlySet<OptionalAction>): object {
   return {
     openapi: '3.1.0',
     info: { title: 'rxjs-juggle', version: '1', description: 'Submit, follow and mend executions of sagas.' },
     servers: [{ url: base || '/' }],
-    paths: Object.assign({}, paths, ...Array.from(offers, (offer) => offeredPaths[offer])),
+    paths: Object.assign({}, paths, ...Array.from(actions, (action) => optionalPaths[action])),
     components: { schemas },
   };
 }

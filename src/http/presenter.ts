@@ -1,6 +1,7 @@
 import { asyncScheduler } from 'rxjs';
 import { BUDGET, Pacer } from '../engine/context/Pacer.js';
-import type { DurableExecution, Engine, ExecutionSummary } from '../engine/contract/Engine.js';
+import type { DurableExecution, ExecutionSummary } from '../engine/contract/DurableExecution.js';
+import type { Engine } from '../engine/contract/Engine.js';
 import { type Caller, hasSameAccess, maySee } from './access.js';
 import type { ApiConfig, Report } from './Api.js';
 import { is } from './engineErrors.js';

@@ -1,6 +1,6 @@
 import { aName, isObject, optional, rule, show } from '../../operators/support/check.js';
 import { aLabel, anId, checkArgument, matching } from '../engine/contract/arguments.js';
-import type { ListOptions } from '../engine/contract/Engine.js';
+import type { ListOptions } from '../engine/contract/Listing.js';
 import type { PageOptions } from '../engine/contract/History.js';
 import { checkStorable } from '../engine/encoding/valueLimits.js';
 import { Problem } from './Problem.js';

@@ -1,8 +1,7 @@
 import type { SchedulerLike } from 'rxjs';
 import type { Saga } from '../../operators/saga/definition/Saga.js';
 import { aDelay, anObject, check, finite, rule } from '../../operators/support/check.js';
-import type { EngineConfig } from '../engine/contract/Engine.js';
-import type { FullEngine } from '../engine/contract/FullEngine.js';
+import type { Engine, EngineConfig } from '../engine/contract/Engine.js';
 import { createEngine } from '../engine/createEngine.js';
 import { memoryStore } from '../engine/store/memoryStore.js';
 import { TestWorker } from './engine/TestWorker.js';
@@ -17,7 +16,7 @@ export interface TestEngineConfig<S extends Saga = Saga> extends Pick<EngineConf
 /** A real engine and its worker, on a clock that only `advance` moves. */
 export interface TestEngine<S extends Saga = Saga> {
   /** It stays good through crashes and deploys, and has the sagas of the latest deploy. */
-  readonly engine: FullEngine<S>;
+  readonly engine: Engine<S>;
   /** The clock. A step that is to take virtual time gives it to `timer` or `delay`. */
   readonly scheduler: SchedulerLike;
   /**
@@ -66,7 +65,7 @@ export function testEngine<S extends Saga>(config: TestEngineConfig<S>): TestEng
   const killAll = (): Promise<unknown> => Promise.all(workers.splice(0).map((worker) => worker.kill()));
 
   const engine = { ...client };
-  for (const key of Object.keys(engine) as (keyof FullEngine)[]) {
+  for (const key of Object.keys(engine) as (keyof Engine)[]) {
     const call = (...args: never[]): unknown => (client[key] as (...args: never[]) => unknown)(...args);
     Object.defineProperty(
       engine,
@@ -76,7 +75,7 @@ export function testEngine<S extends Saga>(config: TestEngineConfig<S>): TestEng
   }
 
   return {
-    engine: engine as unknown as FullEngine<S>,
+    engine: engine as unknown as Engine<S>,
     scheduler,
     advance,
     async crash() {

@@ -1,11 +1,11 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect } from 'vitest';
-import { OFFERS } from '../../src/http/offers.js';
+import { OPTIONAL_ACTIONS } from '../../src/http/Api.js';
 import { openApiDocument } from '../../src/http/openapi.js';
 
 // Clients must allow new fields and values, but here one that the document lacks is a fault.
-const document = JSON.parse(JSON.stringify(openApiDocument('', new Set(OFFERS))), (_, value) => {
+const document = JSON.parse(JSON.stringify(openApiDocument('', new Set(OPTIONAL_ACTIONS))), (_, value) => {
   if (value?.examples) return { ...value, enum: value.examples };
   return value?.properties ? { ...value, additionalProperties: false } : value;
 });

@@ -1,4 +1,3 @@
-import { of } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import { createApi } from 'rxjs-juggle/http';
 import { describe, expect, it, vi } from 'vitest';
@@ -54,33 +53,4 @@ describe('an engine from another copy of the package', () => {
       expect([status, body.detail]).toEqual([500, 'The server failed to answer this request']);
     },
   );
-});
-
-describe('an engine that was written by hand', () => {
-  const times = { createdAt: 1, elapsed: 0 };
-  const summary = { id: 'a', saga: 's', version: 1, status: 'pending', percent: 0, cancelRequested: false, ...times };
-  const execution = { ...summary, input: 1, outputs: {}, steps: [{ name: 'one', status: 'pending', attempts: 0 }] };
-  const give = async () => execution;
-  const list = async () => ({ executions: [summary] });
-  const engine = { submit: give, get: give, cancel: give, resume: give, list, watch: () => of(execution) };
-
-  it('is served, without the routes that it cannot answer', async () => {
-    const send = clientOf(createApi(engine, { authorize: () => true }));
-    const paths = [
-      '/executions',
-      '/executions/a',
-      '/executions/a/events',
-      '/executions/a/history',
-      '/counts',
-      '/sagas',
-    ];
-    const answers = await Promise.all(paths.map((path) => send(path)));
-    expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 404, 404, 404]);
-    expect(JSON.parse(answers[1].text).steps).toMatchObject([{ name: 'one', path: 'one', kind: 'step' }]);
-    expect((await send('/openapi.json')).text).not.toContain('/counts');
-  });
-
-  it('is refused with an action that it lacks', () => {
-    expect(() => createApi(engine, { authorize: () => true, actions: ['discard'] })).toThrow('actions names "discard"');
-  });
 });

@@ -2,7 +2,7 @@
 import { openDB } from 'idb';
 import { lastValueFrom } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
-import { createEngine, type EngineConfig, type FullEngine, type WorkEvent } from 'rxjs-juggle/engine';
+import { createEngine, type EngineConfig, type Engine, type WorkEvent } from 'rxjs-juggle/engine';
 import { indexedDbStore } from 'rxjs-juggle/indexeddb';
 
 export { deleteDB } from 'idb';
@@ -12,7 +12,7 @@ export { indexedDbStore, openDB };
 
 const HOUR = 3_600_000;
 
-export let engine: FullEngine;
+export let engine: Engine;
 export const events: WorkEvent[] = [];
 /** Every connection that this tab has opened. */
 export const connections = new Set<IDBDatabase>();

@@ -35,7 +35,7 @@ interface Effects<I, O, T> {
 }
 
 /** The milliseconds that the input asks this node to take, or else the `usual` ones. */
-export function timeOf({ input, path = '' }: StepContext<Trouble>, usual: number) {
+export function timeOf({ input, path }: StepContext<Trouble>, usual: number) {
   const seconds = input.slow?.[path];
   return seconds === undefined ? usual : seconds * 1000;
 }

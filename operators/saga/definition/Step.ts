@@ -8,8 +8,8 @@ export interface WhenContext<I = unknown, O = object> {
   readonly input: I;
   /** The outputs of that saga's earlier nodes, by name. The members of a parallel group do not see each other's. */
   readonly outputs: Readonly<O>;
-  /** The node's path, such as `replicas/2/create`. A running saga always sets it. */
-  readonly path?: string;
+  /** The node's path, such as `replicas/2/create`. */
+  readonly path: string;
   /** The tick of the schedule that submitted the execution, if one did. */
   readonly scheduledAt?: number;
 }

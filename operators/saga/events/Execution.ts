@@ -29,9 +29,9 @@ export interface ExecutionStep {
   /** An item of an `each` or `repeat` is named by its index. */
   readonly name: string;
   /** Its name, after those of the containers around it: `replicas/2/create`. */
-  readonly path?: string;
+  readonly path: string;
   /** An item of an `each` or `repeat` is a `child`. */
-  readonly kind?: NodeKind;
+  readonly kind: NodeKind;
   readonly status: StepStatus;
   /** The attempts of `execute` so far, counting one that waits for its retry delay. */
   readonly attempts: number;

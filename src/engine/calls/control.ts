@@ -6,7 +6,7 @@ import { anId, checkArgument, checkOptionalArguments } from '../contract/argumen
 import type { EngineContext } from '../context/EngineContext.js';
 import { countEnding } from '../context/telemetry.js';
 import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
-import type { DurableExecution } from '../contract/Engine.js';
+import type { DurableExecution } from '../contract/DurableExecution.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { load, viewOf } from './read.js';
 import { replay, type Replayed } from '../log/replay.js';

@@ -1,6 +1,6 @@
 import type { EngineContext } from '../context/EngineContext.js';
 import { aLabel, checkOptionalArguments } from '../contract/arguments.js';
-import type { CountOptions, ExecutionCounts } from '../contract/FullEngine.js';
+import type { CountOptions, ExecutionCounts } from '../contract/Listing.js';
 import { requirePart } from '../store/storeParts.js';
 
 /** Counting stops here, so that it costs the same however much is stored. */

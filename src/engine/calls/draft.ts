@@ -6,7 +6,7 @@ import { initialState, type SagaState } from '../../../operators/saga/state/stat
 import { rule } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { aLabel, anId, anIntegerIn, checkOptionalArguments, MAX_INT32, toMilliseconds } from '../contract/arguments.js';
-import type { SubmitOptions } from '../contract/Engine.js';
+import type { SubmitOptions } from '../contract/Submission.js';
 import { type Encoded, encodeValue } from '../encoding/valueEncoding.js';
 import { encodeRecord } from '../log/records.js';
 import { summaryAfter } from '../log/views.js';

@@ -1,7 +1,7 @@
 import { aBoolean } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { aLabel, aStatus, checkOptionalArguments, matching, pageSize } from '../contract/arguments.js';
-import type { ExecutionPage, ListOptions } from '../contract/Engine.js';
+import type { ExecutionPage, ListOptions } from '../contract/Listing.js';
 import { toSummary } from '../log/views.js';
 import { hasPart, requirePart } from '../store/storeParts.js';
 

@@ -1,6 +1,6 @@
 import { anId, checkArgument } from '../contract/arguments.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import type { DurableExecution } from '../contract/Engine.js';
+import type { DurableExecution } from '../contract/DurableExecution.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { noteOf } from '../log/history.js';
 import { replay } from '../log/replay.js';

@@ -2,7 +2,7 @@ import { anObject } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { checkArgument } from '../contract/arguments.js';
 import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
-import type { DurableExecution } from '../contract/Engine.js';
+import type { DurableExecution } from '../contract/DurableExecution.js';
 import { isSameValue } from '../encoding/isSameValue.js';
 import { replay, type Replayed } from '../log/replay.js';
 import { toExecution } from '../log/views.js';

@@ -1,5 +1,6 @@
 import type { EngineContext } from '../context/EngineContext.js';
-import type { DurableExecution, SubmitOptions } from '../contract/Engine.js';
+import type { DurableExecution } from '../contract/DurableExecution.js';
+import type { SubmitOptions } from '../contract/Submission.js';
 import type { NewExecution, StoredExecution } from '../store/Store.js';
 import { toDraft } from './draft.js';
 import { type Create, storeDrafts } from './storeDrafts.js';

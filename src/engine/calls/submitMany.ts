@@ -1,7 +1,8 @@
 import { anObject, isError, rule } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { checkArgument } from '../contract/arguments.js';
-import type { DurableExecution, SubmitOptions } from '../contract/Engine.js';
+import type { DurableExecution } from '../contract/DurableExecution.js';
+import type { SubmitOptions } from '../contract/Submission.js';
 import { encodeValue } from '../encoding/valueEncoding.js';
 import { UnstorableValueError } from '../encoding/valueLimits.js';
 import { requirePart } from '../store/storeParts.js';

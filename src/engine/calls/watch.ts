@@ -21,7 +21,7 @@ import { captureContext, runInContext } from '../../../operators/support/asyncCo
 import { sleep } from '../../../operators/support/timers.js';
 import { anId, checkArgument } from '../contract/arguments.js';
 import type { Change, EngineContext } from '../context/EngineContext.js';
-import type { DurableExecution } from '../contract/Engine.js';
+import type { DurableExecution } from '../contract/DurableExecution.js';
 import { toExecution } from '../log/views.js';
 import { readWatched } from './readWatched.js';
 import { type Finding, isSameRevision, WatchedExecution } from './WatchedExecution.js';

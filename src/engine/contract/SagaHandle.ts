@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs';
 import type { Saga } from '../../../operators/saga/definition/Saga.js';
-import type { ExecutionOf } from './Engine.js';
+import type { ExecutionOf } from './DurableExecution.js';
 
 /** The values of a saga's signals, by path. If nothing is known of them, any path takes any value. */
 export type SignalsOf<S extends Saga> =

@@ -3,7 +3,7 @@ import { elapsedOf, snapshotOf } from '../../../operators/saga/state/snapshot.js
 import type { SagaRecord } from '../../../operators/saga/events/SagaEvent.js';
 import type { SagaState } from '../../../operators/saga/state/state.js';
 import { waitsOf } from '../../../operators/saga/state/waits.js';
-import type { DurableExecution, ExecutionSummary } from '../contract/Engine.js';
+import type { DurableExecution, ExecutionSummary } from '../contract/DurableExecution.js';
 import { formatOf } from './formats.js';
 import { type Replayed } from './replay.js';
 import type { ListedExecution, StoredSummary } from '../store/Store.js';

@@ -15,7 +15,7 @@ import {
 } from 'rxjs';
 import { after, sleep, steadyNow } from '../../../operators/support/timers.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import type { StoreTrouble } from '../contract/Engine.js';
+import type { StoreTrouble } from '../contract/Work.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
 import { lacksLog, LONG_LOG, readAlone } from '../context/longLogs.js';
 import { UndecodableError } from '../encoding/UndecodableError.js';

@@ -23,7 +23,7 @@ import { parseSchedule } from '../calls/schedules.js';
 import { catchUp } from '../calls/timing.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
-import type { StoreTrouble } from '../contract/Engine.js';
+import type { StoreTrouble } from '../contract/Work.js';
 import { decodeValue } from '../encoding/valueEncoding.js';
 import type { DueSchedules, StoredSchedule, Tick } from '../store/parts/schedules.js';
 import { undecodable } from '../store/sealed/Reads.js';

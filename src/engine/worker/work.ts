@@ -18,7 +18,7 @@ import { sleep } from '../../../operators/support/timers.js';
 import { toSettingsWithoutWork } from '../../../operators/tasks/config.js';
 import { processor } from '../../../operators/tasks/processTasks.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import type { WorkConfig, WorkEvent } from '../contract/Engine.js';
+import type { WorkConfig, WorkEvent } from '../contract/Work.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
 import { ClaimSession } from './ClaimSession.js';
 import { ClaimKeeper } from './ClaimKeeper.js';

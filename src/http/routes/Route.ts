@@ -1,11 +1,11 @@
-import type { FullEngine } from '../../engine/contract/FullEngine.js';
+import type { Engine } from '../../engine/contract/Engine.js';
 import type { Access } from '../access.js';
-import type { Offer } from '../offers.js';
+import type { OptionalAction } from '../Api.js';
 import type { Presenter } from '../presenter.js';
 
 /** What routes are made of. */
 export interface Parts {
-  readonly engine: FullEngine;
+  readonly engine: Engine;
   readonly access: Access;
   readonly presenter: Presenter;
   /** The base path, without a slash at its end. */
@@ -15,8 +15,8 @@ export interface Parts {
 export interface Route {
   readonly method: 'GET' | 'POST';
   readonly path: string;
-  /** The route exists only on a server that offers this. */
-  readonly needs?: Offer;
+  /** The route exists only if `actions` names this. */
+  readonly needs?: OptionalAction;
   /** Throws what it refuses. */
   readonly answer: (request: Request, id: string) => Promise<Response>;
 }

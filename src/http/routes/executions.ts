@@ -1,7 +1,7 @@
 import { takeWhile } from 'rxjs';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import { MAX_PAGE_SIZE } from '../../engine/contract/arguments.js';
-import type { DurableExecution, ExecutionSummary } from '../../engine/contract/Engine.js';
+import type { DurableExecution, ExecutionSummary } from '../../engine/contract/DurableExecution.js';
 import { type Caller, hasSameAccess } from '../access.js';
 import { is } from '../engineErrors.js';
 import { eventStream } from '../eventStream.js';
@@ -94,7 +94,7 @@ export function executionRoutes({ engine, access, presenter, base }: Parts): Rou
     { method: 'POST', path: '/executions', answer: submit },
     { method: 'GET', path: '/executions/:id', answer: read },
     { method: 'GET', path: '/executions/:id/events', answer: events },
-    { method: 'GET', path: '/executions/:id/history', answer: history, needs: 'history' },
+    { method: 'GET', path: '/executions/:id/history', answer: history },
     { method: 'POST', path: '/executions/:id/cancel', answer: control('cancel') },
     { method: 'POST', path: '/executions/:id/resume', answer: control('resume') },
     { method: 'POST', path: '/executions/:id/signal', answer: signal, needs: 'signal' },

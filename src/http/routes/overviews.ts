@@ -59,8 +59,8 @@ export function overviewRoutes({ engine, access, presenter }: Parts): Route[] {
 
   return [
     { method: 'GET', path: '/executions', answer: list },
-    { method: 'GET', path: '/counts', answer: counts, needs: 'count' },
-    { method: 'GET', path: '/sagas', answer: sagas, needs: 'sagaNames' },
+    { method: 'GET', path: '/counts', answer: counts },
+    { method: 'GET', path: '/sagas', answer: sagas },
     { method: 'GET', path: '/schedules', answer: schedules, needs: 'schedules' },
     { method: 'GET', path: '/limits', answer: limits, needs: 'limits' },
   ];

@@ -17,7 +17,7 @@ export interface SummaryBody extends Omit<Execution, 'input' | 'outputs' | 'erro
   readonly owner?: string;
   readonly partition?: string;
   readonly priority?: number;
-  readonly cancellable?: boolean;
+  readonly cancellable: boolean;
   readonly error?: ErrorBody;
   readonly input?: unknown;
   readonly outputs?: unknown;

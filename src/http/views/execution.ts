@@ -1,6 +1,6 @@
 // The views name each field, so that one which the engine gains later is not sent by accident.
 import type { ExecutionStep, StepStatus } from '../../../operators/saga/events/Execution.js';
-import type { Blocker, DurableExecution, ExecutionSummary } from '../../engine/contract/Engine.js';
+import type { Blocker, DurableExecution, ExecutionSummary } from '../../engine/contract/DurableExecution.js';
 import { type Caller, maySee } from '../access.js';
 import type { BlockerBody, ChildCounts, ExecutionBody, StepBody, SummaryBody } from './bodies.js';
 import { byName, type Disclosed, inFull } from './disclosed.js';
@@ -32,7 +32,7 @@ function blockerView(blocker: Blocker, caller: Caller): BlockerBody {
 }
 
 function stepView(step: ExecutionStep, disclosed: Disclosed): StepBody {
-  const { name, path = name, kind = 'step', irreversible, status, attempts, startedAt, finishedAt, wakeAt } = step;
+  const { name, path, kind, irreversible, status, attempts, startedAt, finishedAt, wakeAt } = step;
   const { compensationAttempts, compensationStartedAt, compensationFinishedAt, children } = step;
   const presented = disclosed.steps?.get(path);
   const sent = children && children.length > MAX_CHILDREN ? mostUrgent(children, MAX_CHILDREN) : children;

@@ -1,4 +1,4 @@
-import type { ExecutionCounts } from '../../engine/contract/FullEngine.js';
+import type { ExecutionCounts } from '../../engine/contract/Listing.js';
 import type { SagaLimit } from '../../engine/contract/Limit.js';
 import type { Schedule } from '../../engine/contract/Schedule.js';
 import type { LimitBody } from './bodies.js';

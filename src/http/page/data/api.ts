@@ -1,9 +1,9 @@
-import type { Offer } from '../../offers.js';
-
 // The page is served at the API's root, wherever that is mounted, with or without a slash at the end.
 const ROOT = location.origin + location.pathname.replace(/\/?$/, '/');
-const OFFERS = new Set(document.body.dataset.offers?.split(' '));
 const TIMEOUT = 15_000;
+
+/** The `actions` of `createApi`. */
+export const OPTIONAL_ACTIONS: ReadonlySet<string> = new Set(document.body.dataset.actions?.split(' '));
 
 /** Why there is no data. The status is 0 if no answer came. */
 export interface Problem {
@@ -14,10 +14,6 @@ export interface Problem {
 }
 
 export type Answer<T> = { data: T; problem?: undefined } | { data?: undefined; problem: Problem };
-
-export function isOffered(offer: Offer): boolean {
-  return OFFERS.has(offer);
-}
 
 /** Whether a problem is the server's answer to this request, and not trouble in reaching it or its store. */
 export function isRefusal({ status }: Problem): boolean {

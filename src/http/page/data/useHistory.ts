@@ -1,14 +1,14 @@
 import { useRef } from 'preact/hooks';
 import type { EventBody, HistoryBody } from '../../views/bodies.js';
 import { queryOf } from '../route.js';
-import { type Answer, get, isOffered, pathOf } from './api.js';
+import { type Answer, get, pathOf } from './api.js';
 import { type Live, useLive } from './useLive.js';
 
 /** An execution's first `count` events, with a cursor if others follow. */
 export function useHistory(id: string | false, count: number): Live<HistoryBody> {
   // A history only grows at its end, so a full page is read once.
   const full = useRef<{ events: readonly EventBody[]; cursor?: string }>({ events: [] });
-  const path = id && isOffered('history') && `${pathOf(id)}/history`;
+  const path = id && `${pathOf(id)}/history`;
 
   async function load(signal: AbortSignal): Promise<Answer<HistoryBody>> {
     const { events, cursor } = full.current;

@@ -1,6 +1,6 @@
 // What can be done to an execution: when, in which words, and how to tell afterwards that it was done.
 import type { ExecutionBody } from '../../views/bodies.js';
-import { isOffered } from '../data/api.js';
+import { OPTIONAL_ACTIONS } from '../data/api.js';
 import { nodesOf } from './tree.js';
 
 export type ActionName = 'signal' | 'cancel' | 'discard' | 'resume';
@@ -28,7 +28,8 @@ export const ACTIONS: Record<ActionName, Action> = {
     busy: 'Sending…',
     question: 'Send a signal',
     confirm: 'Send it',
-    isPossible: (execution) => isOffered('signal') && goesForward(execution) && signalPathsOf(execution).length > 0,
+    isPossible: (execution) =>
+      OPTIONAL_ACTIONS.has('signal') && goesForward(execution) && signalPathsOf(execution).length > 0,
     hasHappened: ({ steps }, _, { path }) =>
       nodesOf(steps).some((step) => step.path === path && step.status === 'completed'),
   },
@@ -37,7 +38,7 @@ export const ACTIONS: Record<ActionName, Action> = {
     busy: 'Cancelling…',
     question: 'Cancel this execution?',
     confirm: 'Cancel it',
-    isPossible: ({ status, cancelRequested, cancellable = true }) =>
+    isPossible: ({ status, cancelRequested, cancellable }) =>
       (status === 'pending' || status === 'running') && cancellable && !cancelRequested,
     hasHappened: ({ cancelRequested }) => cancelRequested,
   },
@@ -46,7 +47,7 @@ export const ACTIONS: Record<ActionName, Action> = {
     busy: 'Discarding…',
     question: 'Discard this execution?',
     confirm: 'Discard it',
-    isPossible: ({ status }) => isOffered('discard') && status === 'stuck',
+    isPossible: ({ status }) => OPTIONAL_ACTIONS.has('discard') && status === 'stuck',
     hasHappened: ({ status }) => status === 'discarded',
   },
   resume: {

@@ -1,14 +1,20 @@
 import type { VNode } from 'preact';
 import type { CountsBody } from '../../views/bodies.js';
-import { isOffered } from '../data/api.js';
 import { useLive } from '../data/useLive.js';
 import { cappedCount, label } from '../parts/format.js';
 import { linkTo, queryOf, replaceRoute, type Route } from '../route.js';
 
-// An engine that cannot count is one from before signals and discards.
-const TABS = isOffered('count')
-  ? ['pending', 'running', 'waitingForSignal', 'compensating', 'stuck', 'completed', 'failed', 'cancelled', 'discarded']
-  : ['pending', 'running', 'compensating', 'stuck', 'completed', 'failed', 'cancelled'];
+const TABS = [
+  'pending',
+  'running',
+  'waitingForSignal',
+  'compensating',
+  'stuck',
+  'completed',
+  'failed',
+  'cancelled',
+  'discarded',
+];
 
 interface Props {
   filters: Route;
@@ -19,7 +25,7 @@ interface Props {
 
 export function Filters({ filters, saga, names }: Props): VNode {
   // The server does not count by partition, and the counts of all would mislead beside the rows of one.
-  const path = isOffered('count') && !filters.partition && `counts${queryOf({ saga })}`;
+  const path = !filters.partition && `counts${queryOf({ saga })}`;
   const { data, previous } = useLive<CountsBody>(path, { period: 2_000 });
   const counts: Partial<Record<string, number>> = (path && (data ?? previous)) || {};
 

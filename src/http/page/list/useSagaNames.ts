@@ -1,10 +1,9 @@
 import { useState } from 'preact/hooks';
-import { isOffered } from '../data/api.js';
 import { useLive } from '../data/useLive.js';
 
 /** The sagas that the server has, and those that rows have shown: an execution may outlive its saga. */
 export function useSagaNames(): { names: string[]; add: (names: string[]) => void } {
-  const { data } = useLive<{ sagas: string[] }>(isOffered('sagaNames') && 'sagas', { period: 30_000 });
+  const { data } = useLive<{ sagas: string[] }>('sagas', { period: 30_000 });
   const [seen, setSeen] = useState<readonly string[]>([]);
   return {
     names: [...new Set([...(data?.sagas ?? []), ...seen])].sort(),

@@ -1,0 +1,28 @@
+import type { Saga } from '../../../operators/saga/definition/Saga.js';
+import type { ExecutionOf, InputOf, SagaNamed } from './DurableExecution.js';
+
+/** The options of `submit`. */
+export interface SubmitOptions {
+  /** Makes the submission safe to repeat. It matches `[A-Za-z0-9][\w.:@-]{0,199}`. Default: a random UUID. */
+  id?: string;
+  /** Executions of one partition run one at a time, in order, across sagas and workers. Up to 256 characters. */
+  partition?: string;
+  /** Whose it is, for `list` and the HTTP API. Up to 256 characters. */
+  owner?: string;
+  /** Not to start before this moment, or this many milliseconds from now. It keeps its place in its partition. */
+  delay?: number | Date;
+  /** A 32-bit integer. Higher ones are claimed first, but never pass others of their partition. Default: 0. */
+  priority?: number;
+  /** Your `pg` client or SQLite connection, in an open transaction. The execution exists only if that commits. */
+  transaction?: object;
+}
+
+/** One entry of `submitMany`: one of the sagas `S`, its input, and the options of `submit`. */
+export type Submission<S extends Saga = Saga> = S extends unknown
+  ? { saga: S['name']; input: InputOf<S> } & Omit<SubmitOptions, 'transaction'>
+  : never;
+
+/** The executions of the entries `E`, each typed by its saga. */
+export type Submitted<S extends Saga, E extends readonly { saga: string }[]> = {
+  -readonly [K in keyof E]: ExecutionOf<SagaNamed<S, E[K]['saga']>>;
+};

@@ -1,0 +1,46 @@
+import type { Observable } from 'rxjs';
+import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
+import type { Trigger } from '../../../operators/support/trigger.js';
+import type { Store } from '../store/Store.js';
+
+/** The options of `work`. */
+export interface WorkConfig {
+  /** The most executions that this worker runs at once. An Observable sets it live, and 0 pauses claiming. */
+  maxConcurrent: number | Observable<number>;
+  /** Claim more only when fewer than this many run, or when woken. Default, and at most: `maxConcurrent`. */
+  minConcurrent?: number;
+  /** Milliseconds between polls. Default: the engine's `period`. */
+  period?: number;
+  /** When it fires, running attempts finish, their executions are handed back, and the stream completes. */
+  close?: Trigger;
+  /** Milliseconds from closing until the attempts that still run are aborted. Default: none. */
+  closeTimeout?: number;
+}
+
+/** A worker's trouble with its store, or with what is in it. A later release may add a type. */
+export type StoreTrouble = { readonly at: number; readonly executionIds: readonly string[] } & (
+  | {
+      /** A call failed, and will be made again. */
+      readonly type: 'storeFailed';
+      readonly operation: keyof Store;
+      readonly error: unknown;
+    }
+  | {
+      /** A write was given up, and may or may not be stored. Whoever claims the execution next goes by the store. */
+      readonly type: 'writeUnconfirmed';
+      readonly operation: keyof Store;
+    }
+  | {
+      /** The execution is no longer this worker's, which aborts and leaves off. */
+      readonly type: 'leaseLost';
+    }
+  | {
+      /** This worker cannot make a submission of a schedule's input. The tick stays due, and will be tried again. */
+      readonly type: 'tickFailed';
+      readonly schedule: string;
+      readonly error: unknown;
+    }
+);
+
+/** What a worker emits. A saga event is emitted once it is stored. */
+export type WorkEvent = SagaEvent | StoreTrouble;
