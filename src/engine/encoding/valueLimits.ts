@@ -106,7 +106,11 @@ function sizeOfText(text: string): number {
 /** The stored form would drop them. Among an array's keys, they come after the indices. */
 function hasNamedProperties(value: object): boolean {
   const last = Object.keys(value).at(-1);
-  return last !== undefined && !(Array.isArray(value) && /^\d+$/.test(last));
+  return last !== undefined && !(Array.isArray(value) && isIndexOf(value, last));
+}
+
+function isIndexOf({ length }: readonly unknown[], key: string): boolean {
+  return /^(0|[1-9]\d*)$/.test(key) && Number(key) < length;
 }
 
 function className(value: object): string {

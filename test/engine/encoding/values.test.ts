@@ -77,6 +77,10 @@ describe('a value', () => {
     expect(isSameValue(encodeValue(one, 'It'), encodeValue(other, 'It'))).toBe(same);
   });
 
+  it.each(['01', '4294967295', '-1', '1.5', 'name'])('is refused if an array has the property "%s"', (key) => {
+    expect(() => encodeValue(Object.assign([1, 2], { [key]: 3 }), 'It')).toThrow('named properties');
+  });
+
   it('keeps only the bytes that a view shows', () => {
     expect(roundTrip(Uint8Array.of(1, 2, 3).subarray(1))).toEqual(Uint8Array.of(2, 3));
   });
