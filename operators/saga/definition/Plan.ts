@@ -66,6 +66,8 @@ export interface Plan {
   readonly version: number;
   readonly schema: StandardSchema | undefined;
   readonly deadline: number;
+  /** The names of nodes that were taken out on purpose. */
+  readonly removed: readonly string[];
   /** In the order written. */
   readonly nodes: readonly PlannedNode[];
   readonly outline: Outline;

@@ -25,6 +25,11 @@ export interface SagaOptions {
    * It does not apply once an irreversible step has started. Default: none.
    */
   deadline?: number;
+  /**
+   * The names of nodes that you have taken out of this version on purpose. Without it, a worker leaves alone each
+   * stored execution that was submitted with such a node.
+   */
+  removed?: readonly string[];
 }
 
 /**
@@ -33,16 +38,24 @@ export interface SagaOptions {
  */
 export function defineSaga<N extends string>(name: N, options: SagaOptions = {}): NewSaga<N> {
   check('defineSaga', 'name', name, aName);
-  checkOptions('defineSaga', options, { version: optional(finite(aCountFrom(1))), deadline: optional(aDuration) });
-  const { version = 1, deadline = Infinity } = options;
-  return new Definition({ name, version, deadline, schema: undefined }, new NodeList()) as unknown as NewSaga<N>;
+  checkOptions('defineSaga', options, {
+    version: optional(finite(aCountFrom(1))),
+    deadline: optional(aDuration),
+    removed: optional(someNames),
+  });
+  const { version = 1, deadline = Infinity, removed = [] } = options;
+  return new Definition(
+    { name, version, deadline, removed, schema: undefined },
+    new NodeList(),
+  ) as unknown as NewSaga<N>;
 }
 
-// A `/` would blur paths, and `__proto__` cannot be a key of `outputs`.
+// A `/` would blur paths, a database cannot keep NUL or a lone surrogate, and `__proto__` cannot be a key of `outputs`.
 const aNodeName = rule(
-  'a non-empty string with no "/", other than "__proto__"',
-  (name) => typeof name === 'string' && /^[^/]+$/.test(name) && name !== '__proto__',
+  'non-empty, well-formed text with no "/" or NUL, other than "__proto__"',
+  (name) => typeof name === 'string' && /^[^/\p{Cs}]+$/u.test(name) && !name.includes('\0') && name !== '__proto__',
 );
+const someNames = rule('an array of names', (names) => Array.isArray(names) && names.every(aNodeName.accepts));
 
 /** An immutable list of nodes. A list shares its map with the one that it grew from, so that growing is cheap. */
 class NodeList {
@@ -104,7 +117,7 @@ abstract class Builder {
   }
 }
 
-type Heading = Pick<Plan, 'name' | 'version' | 'deadline' | 'schema'>;
+type Heading = Pick<Plan, 'name' | 'version' | 'deadline' | 'removed' | 'schema'>;
 
 class Definition extends Builder {
   readonly name: string;

@@ -40,7 +40,8 @@ describe('defineSaga', () => {
     expect(stepsOf(saga.step('constructor', step()).step('é 1', step()))).toEqual(['constructor', 'é 1']);
   });
 
-  const aStepName = 'Saga "s": a step name must be a non-empty string with no "/", other than "__proto__", but is';
+  const aStepName =
+    'Saga "s": a step name must be non-empty, well-formed text with no "/" or NUL, other than "__proto__", but is';
   it.each([
     [() => defineSaga(''), 'defineSaga: name must be a non-empty string, but is ""'],
     [() => defineSaga('s', { version: 0 }), 'defineSaga: version must be an integer of at least 1'],
@@ -51,6 +52,9 @@ describe('defineSaga', () => {
     [() => saga.step('', step()), `${aStepName} ""`],
     [() => saga.step('a/b', step()), `${aStepName} "a/b"`],
     [() => saga.step('__proto__', step()), `${aStepName} "__proto__"`],
+    [() => saga.step('a\0', step()), aStepName],
+    [() => saga.step('a\ud800', step()), aStepName],
+    [() => defineSaga('s', { removed: 'a' as never }), 'defineSaga: removed must be an array of names'],
     [() => saga.step(1, step()), `${aStepName} 1`],
     [() => saga.step('a', step()).step('a', step()), 'Saga "s": a step name must be unique, but is "a"'],
     [() => saga.step('a', step()).parallel((it: any) => it.step('a', step())), 'must be unique, but is "a"'],
