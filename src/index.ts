@@ -5,6 +5,7 @@ export { backoff, type BackoffConfig } from '../operators/attempt/backoff.js';
 export type { AttemptConfig } from '../operators/attempt/config.js';
 export type { Retry } from '../operators/attempt/retry.js';
 export type { Messaging, Telemetry } from '../operators/attempt/Telemetry.js';
+export type { OrderConfig } from '../operators/line/order.js';
 export type { ProcessTasksConfig, PullContext, TaskContext } from '../operators/tasks/config.js';
 export { processTasks } from '../operators/tasks/processTasks.js';
 export type { TaskEvent } from '../operators/tasks/TaskEvent.js';

@@ -1,5 +1,6 @@
 import { Observable, type OperatorFunction, ReplaySubject, takeUntil, throwError } from 'rxjs';
 import { anyTelemetry } from '../attempt/Telemetry.js';
+import { checkOrder } from '../line/order.js';
 import { aFunction, aScheduler, check, checkOptions, optional } from '../support/check.js';
 import { aLimit, limitsOf } from '../support/limit.js';
 import { deferWithWindDown } from '../support/deferWithWindDown.js';
@@ -53,6 +54,7 @@ export function runSaga<I, O, S = object>(
     telemetry: anyTelemetry,
     scheduler: optional(aScheduler),
   });
+  checkOrder('runSaga', config);
   return runPlan(planOf(saga), { ...config } as RunSagaConfig<I, Outputs<O>>);
 }
 
@@ -75,6 +77,7 @@ function runAll<I, O>(
     const { maxConcurrent = 1, cancel } = config;
     const loop = new ActionLoop(false);
     const executions = new ExecutionPool(plan, config, loop, (event) => subscriber.next(event as SagaEvent<I, O>));
+    const { line } = executions;
     const closed = new ReplaySubject<void>(1);
     let failure: { readonly error: unknown } | undefined;
     let inputsOver = false;
@@ -107,8 +110,8 @@ function runAll<I, O>(
       else subscriber.complete();
     };
 
-    loop.poll(() => executions.admit()).subscribe((ticket) => executions.start(ticket));
-    loop.poll(() => (inputsOver && executions.size === 0) || undefined).subscribe(end);
+    loop.poll(() => line.admit()).subscribe((ticket) => executions.start(ticket));
+    loop.poll(() => (inputsOver && line.size === 0) || undefined).subscribe(end);
     unsubscribed.subscribe(() => cancelAllAnd(close));
 
     subscriber.add(
@@ -122,7 +125,7 @@ function runAll<I, O>(
     subscriber.add(
       limitsOf('runSaga', maxConcurrent, close)
         .pipe(takeUntil(closed))
-        .subscribe({ next: (limit) => loop.run(() => (executions.limit = limit)), error: closeWithError }),
+        .subscribe({ next: (limit) => loop.run(() => (line.limit = limit)), error: closeWithError }),
     );
     subscriber.add(
       inputs.pipe(takeUntil(closed)).subscribe({

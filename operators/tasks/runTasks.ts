@@ -94,7 +94,7 @@ class TaskRun<T> implements RetryingCaller {
     this.#trace?.end(outcome);
     puller.taskEnded();
     if (outcome.type === 'fulfilled') {
-      gate.complete(held);
+      gate.remove(held);
       puller.taskCompleted();
       subscriber.next({ type: 'taskCompleted', at, id, task, result: outcome.value });
     } else if (outcome.type === 'aborted') {

@@ -1,9 +1,10 @@
 import { asyncScheduler, isObservable, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import { Attempt, type Caller, NO_GRACE } from '../../attempt/Attempt.js';
 import { type Hooks, hooksOf, type Telemetry, type TraceOrigin } from '../../attempt/Telemetry.js';
+import { type OrderConfig, orderFor, standingOf } from '../../line/order.js';
+import { RankedLine, RankedWaiter, type Standing } from '../../line/RankedLine.js';
 import { type AsyncContext, captureContext, runInContext } from '../../support/asyncContext.js';
 import { aName, check, optional, rule } from '../../support/check.js';
-import { Fifo, type Link } from '../../support/Fifo.js';
 import { aTrigger, type Trigger } from '../../support/trigger.js';
 import { type ActionLoop, actionsIn } from '../../support/ActionLoop.js';
 import { CancelTriggers } from './CancelTriggers.js';
@@ -20,7 +21,7 @@ import { type Parsed, parseInput } from '../definition/schema.js';
 import { initialState } from '../state/state.js';
 
 /** The options of `runSaga` that concern each execution. */
-export interface ExecutionOptions<I, S = object> {
+export interface ExecutionOptions<I, S = object> extends OrderConfig<I> {
   /** Names each execution. No two that are queued or running may share a name. Default: a globally unique id. */
   executionId?: (input: I, index: number) => string;
   /** Gives a trigger that cancels this one execution, queued or running. So does an error from it. */
@@ -37,19 +38,24 @@ export interface ExecutionOptions<I, S = object> {
 }
 
 /** An execution that has not ended. It gets its interpreter only when it needs one, so that a long queue is light. */
-export interface Ticket {
+export class Ticket extends RankedWaiter {
   readonly id: string;
   readonly input: unknown;
   readonly createdAt: number;
-  /** That of the caller who handed the input in. */
-  readonly context: AsyncContext;
   readonly origin: TraceOrigin;
-  /** The list that it is in, queued or running, and its place there. */
-  list: Fifo<Ticket>;
-  link: Link<Ticket> | undefined;
+  /** That of the caller who handed the input in. */
+  readonly context: AsyncContext = captureContext();
   interpreter: Interpreter | undefined;
   stopListening: (() => void) | undefined;
   signals: Subscription | undefined;
+
+  constructor(id: string, input: unknown, createdAt: number, origin: TraceOrigin) {
+    super();
+    this.id = id;
+    this.input = input;
+    this.createdAt = createdAt;
+    this.origin = origin;
+  }
 }
 
 const asTheyAre: Values = { encode: (value) => value, decode: (value) => value };
@@ -58,8 +64,7 @@ const anOptionalObservable = optional(rule('an Observable', isObservable));
 
 /** The queued and running executions of one subscription to `runSaga`. */
 export class ExecutionPool<I> {
-  /** `maxConcurrent`, as it is now. */
-  limit = 0;
+  readonly line: RankedLine<Ticket>;
   readonly pace: Pace;
 
   readonly #plan: Plan;
@@ -69,8 +74,6 @@ export class ExecutionPool<I> {
   readonly #loop: ActionLoop;
   readonly #emit: (event: SagaEvent) => void;
   readonly #triggers: CancelTriggers;
-  readonly #queued = new Fifo<Ticket>();
-  readonly #running = new Fifo<Ticket>();
   /** Kept only when the user names the executions, as nothing else can repeat an id. */
   readonly #byId: Map<string, Ticket> | undefined;
   #idPrefix: string | undefined;
@@ -82,13 +85,10 @@ export class ExecutionPool<I> {
     this.#telemetry = hooksOf(options.telemetry);
     this.#loop = loop;
     this.#emit = emit;
+    this.line = new RankedLine(orderFor(options));
     this.pace = new Pace(loop, this.#scheduler);
     this.#triggers = new CancelTriggers(loop);
     this.#byId = options.executionId && new Map();
-  }
-
-  get size(): number {
-    return this.#queued.size + this.#running.size;
   }
 
   /** Queues an execution. If a callback of the options fails for it, it fails at once. */
@@ -97,18 +97,20 @@ export class ExecutionPool<I> {
     let id: string | undefined;
     let trigger: Trigger | undefined;
     let signals: Observable<Signal> | undefined;
+    let standing: Standing;
     try {
       id = executionId ? this.#checkId(executionId(input, index)) : this.#makeId(index);
       trigger = cancelWhen?.(input, id);
       check('runSaga', 'the result of cancelWhen', trigger, anOptionalTrigger);
       signals = this.#options.signals?.(input, id);
       check('runSaga', 'the result of signals', signals, anOptionalObservable);
+      standing = standingOf('runSaga', this.#options, input);
     } catch (error) {
-      const refused = this.#queue(id ?? this.#makeId(index), input);
+      const refused = this.#queue(id ?? this.#makeId(index), input, {});
       this.#interpreterOf(refused).learn({ type: 'failed', error });
       return refused;
     }
-    const ticket = this.#queue(id, input);
+    const ticket = this.#queue(id, input, standing);
     ticket.stopListening = trigger && this.#triggers.listen(trigger, () => this.cancel(ticket));
     ticket.signals =
       signals &&
@@ -118,15 +120,6 @@ export class ExecutionPool<I> {
         loop: this.#loop,
         scheduler: this.#scheduler,
       });
-    return ticket;
-  }
-
-  /** Gives a slot to the execution that has waited longest. */
-  admit(): Ticket | undefined {
-    const ticket = this.#running.size < this.limit ? this.#queued.shift() : undefined;
-    if (!ticket) return undefined;
-    ticket.list = this.#running;
-    ticket.link = this.#running.push(ticket);
     return ticket;
   }
 
@@ -157,11 +150,11 @@ export class ExecutionPool<I> {
   }
 
   cancelQueued(): void {
-    this.#cancelEach(this.#queued.toArray());
+    this.#cancelEach(this.line.list().filter((ticket) => !ticket.hasSlot));
   }
 
   cancelAll(): void {
-    this.#cancelEach([...this.#running.toArray(), ...this.#queued.toArray()]);
+    this.#cancelEach(this.line.list());
   }
 
   /** All in one turn, so that no slot that the first frees goes to the second. */
@@ -169,26 +162,14 @@ export class ExecutionPool<I> {
     this.#loop.run(() => tickets.forEach((ticket) => this.cancel(ticket)));
   }
 
-  #queue(id: string, input: unknown): Ticket {
+  #queue(id: string, input: unknown, standing: Standing): Ticket {
     const { name: saga, version, outline } = this.#plan;
     const at = this.#scheduler.now();
-    const list = this.#queued;
-    const ticket: Ticket = {
-      id,
-      input,
-      createdAt: at,
-      context: captureContext(),
-      origin: this.#telemetry?.submitted(saga, id),
-      list,
-      link: undefined,
-      interpreter: undefined,
-      stopListening: undefined,
-      signals: undefined,
-    };
-    ticket.link = list.push(ticket);
+    const ticket = new Ticket(id, input, at, this.#telemetry?.submitted(saga, id));
     this.#byId?.set(id, ticket);
     const queued: SagaEvent = { type: 'queued', saga, executionId: id, input, at, percent: 0, version, ...outline };
     actionsIn(ticket.context, this.#loop).post(() => this.#emit(queued));
+    this.line.join(ticket, standing, 'runSaga', (error) => this.#interpreterOf(ticket).fail(error));
     return ticket;
   }
 
@@ -214,13 +195,13 @@ export class ExecutionPool<I> {
   #remove(ticket: Ticket): void {
     // A subscriber may have used the id again, from inside the ending.
     if (this.#byId?.get(ticket.id) === ticket) this.#byId.delete(ticket.id);
-    if (ticket.link) ticket.list.remove(ticket.link);
+    this.line.remove(ticket);
     ticket.stopListening?.();
     unsubscribeQuietly(ticket.signals);
     ticket.interpreter?.trace?.end();
     if (ticket.interpreter) this.#telemetry?.ended(this.#plan.name, ticket.interpreter.state);
     // A ticket that queued for long is in the old generation, from where it would keep its interpreter alive.
-    ticket.link = ticket.interpreter = undefined;
+    ticket.interpreter = undefined;
   }
 
   #checkId(id: string): string {

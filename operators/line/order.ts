@@ -1,0 +1,37 @@
+import type { Observable } from 'rxjs';
+import { aFunction, check, checkOptions, optional } from '../support/check.js';
+import { Heap } from './Heap.js';
+import type { Order } from './Line.js';
+import { aPriority, type RankedWaiter, type Standing } from './RankedLine.js';
+import { Turns } from './Turns.js';
+
+/** Which of the inputs that wait starts next. By default, it is the one that has waited longest. */
+export interface OrderConfig<T> {
+  /**
+   * Gives a key. Inputs with the same key run one at a time, in order, and those that wait for their key take no slot.
+   * Keys are compared as a `Map` compares them, and `undefined` means none.
+   */
+  partitionBy?: (input: T) => unknown;
+  /** Higher starts first. An Observable changes it while the input waits, and counts as 0 until it emits. */
+  priority?: (input: T) => number | Observable<number>;
+  /** Gives a key, such as a tenant. Among equal priorities the keys take turns, so that none can crowd the others out. */
+  fairBy?: (input: T) => unknown;
+}
+
+/** Checks `config`, naming `owner` in any error. */
+export function checkOrder(owner: string, config: OrderConfig<never>): void {
+  const aCallback = optional(aFunction);
+  checkOptions(owner, config, { partitionBy: aCallback, priority: aCallback, fairBy: aCallback });
+}
+
+/** The cheapest order that does what `config` asks. None means first come, first served. */
+export function orderFor<W extends RankedWaiter>({ priority, fairBy }: OrderConfig<never>): Order<W> | undefined {
+  return fairBy ? new Turns<W>() : priority && new Heap<W>();
+}
+
+/** Asks the user's callbacks about `input`. It throws what they throw. */
+export function standingOf<T>(owner: string, { partitionBy, priority, fairBy }: OrderConfig<T>, input: T): Standing {
+  const standing = { key: partitionBy?.(input), fairKey: fairBy?.(input), priority: priority ? priority(input) : 0 };
+  check(owner, 'the result of priority', standing.priority, aPriority);
+  return standing;
+}
