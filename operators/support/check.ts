@@ -78,6 +78,14 @@ export function check(owner: string, option: string, value: unknown, { expected,
   if (!accepts(value)) throw new TypeError(`${owner}: ${option} must be ${expected}, but is ${show(value)}`);
 }
 
+/** Like {@link check}, for a value that may hold a password or a key. The error names only its type. */
+export function checkSecret(owner: string, option: string, value: unknown, { expected, accepts }: Rule): void {
+  if (accepts(value)) return;
+  throw new TypeError(
+    `${owner}: ${option} must be ${expected}, but is of type ${value === null ? 'null' : typeof value}`,
+  );
+}
+
 /** Checks each option of `config` against its rule. */
 export function checkOptions(owner: string, config: unknown, rules: Readonly<Record<string, Rule>>): void {
   check(owner, 'the options', config, anObject);

@@ -1,5 +1,13 @@
 import { firstValueFrom, from, timeout } from 'rxjs';
-import { aBoolean, check, checkOptions, isObject, optional, rule } from '../../operators/support/check.js';
+import {
+  aBoolean,
+  anObject,
+  checkOptions,
+  checkSecret,
+  isObject,
+  optional,
+  rule,
+} from '../../operators/support/check.js';
 import { afterMigration } from '../engine/store/sql/migrations.js';
 import type { Store } from '../engine/store/Store.js';
 import { appender } from './store/append.js';
@@ -10,7 +18,7 @@ import { count } from './store/count.js';
 import { creator } from './store/create.js';
 import { createMany } from './store/createMany.js';
 import { creatorWithin } from './store/createWithin.js';
-import { checkResults, openDatabase, type PostgresPool, QUERY_DEADLINE } from './store/database.js';
+import { openDatabase, type PostgresPool, QUERY_DEADLINE } from './store/database.js';
 import { dueSchedules } from './store/dueSchedules.js';
 import { NO_HINTS, openHints } from './store/hints.js';
 import { moveLeases } from './store/leases.js';
@@ -18,12 +26,12 @@ import { listLimits, setLimit } from './store/limits.js';
 import { list } from './store/list.js';
 import { nextWake } from './store/nextWake.js';
 import { parker } from './store/park.js';
-import { ignoreIdleError } from './store/pools.js';
 import { prune } from './store/prune.js';
 import { peek, read, readSince } from './store/read.js';
 import { requestCancel } from './store/requestCancel.js';
 import { deleteSchedule, listSchedules, setSchedule } from './store/schedules.js';
 import { isMigrated, migrate, MIGRATION_DEADLINE } from './store/schema/migrate.js';
+import { checkSettings } from './store/settings.js';
 import { signal } from './store/signal.js';
 import { tickSchedules } from './store/tickSchedules.js';
 
@@ -32,10 +40,15 @@ export interface PostgresStoreConfig {
   /** The schema that holds the store's tables and functions, taken exactly as written. Default: `juggle`. */
   readonly schema?: string;
   /**
-   * With `false` the store sends no `LISTEN` and no `NOTIFY`, and other processes learn of its writes by polling. Set
-   * it behind a pooler in transaction mode. Default: `true`.
+   * Whether processes tell each other of their writes, by `LISTEN` and `NOTIFY`. Otherwise they poll. By default the
+   * store notifies, and listens unless it is behind a pooler. Set `true` behind a pooler in session mode.
    */
   readonly notify?: boolean;
+  /**
+   * Accepts `synchronous_commit = off`, under which a crash of the server loses writes that were acknowledged.
+   * Default: `false`.
+   */
+  readonly allowAsynchronousCommit?: boolean;
 }
 
 const aPool = rule(
@@ -49,18 +62,26 @@ const aSchemaName = rule(
   (value) => typeof value === 'string' && /^[^\0]+$/.test(value) && Buffer.byteLength(value) <= 63 && value !== '$user',
 );
 
+/** The pool has already dropped the idle client that failed. With no listener at all, its event ends the process. */
+function ignoreIdleError(): void {}
+
 /**
  * Keeps executions in PostgreSQL, for workers on any number of machines.
  *
  * On first use it creates or migrates its schema. While a worker or a `watch` runs it opens one connection beside the
- * pool's, to listen for notifications, and while the pool is full up to two more, for leases. It never ends the pool.
+ * pool's, to listen for notifications, and while the pool is full another, to renew leases. It never ends the pool.
  *
  * @param pool A `pg.Pool` of any size.
  */
 export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = {}): Store {
-  check('postgresStore', 'the pool', pool, aPool);
-  checkOptions('postgresStore', config, { schema: optional(aSchemaName), notify: optional(aBoolean) });
-  const { schema = 'juggle', notify = true } = config;
+  checkSecret('postgresStore', 'the pool', pool, aPool);
+  checkSecret('postgresStore', 'the options', config, anObject);
+  checkOptions('postgresStore', config, {
+    schema: optional(aSchemaName),
+    notify: optional(aBoolean),
+    allowAsynchronousCommit: optional(aBoolean),
+  });
+  const { schema = 'juggle', notify, allowAsynchronousCommit = false } = config;
 
   // One listener, however many stores share the pool.
   pool.off('error', ignoreIdleError);
@@ -69,8 +90,8 @@ export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = 
   const db = openDatabase(pool, schema);
   const leaseDb = openDatabase(pool, schema, { urgent: true });
   const slowDb = openDatabase(pool, schema, { deadline: MIGRATION_DEADLINE });
-  const hints = notify ? openHints(db) : NO_HINTS;
-  const prepare = (): Promise<void> => checkResults(db).then(() => migrate(db, slowDb));
+  const hints = notify === false ? NO_HINTS : openHints(db);
+  const prepare = (): Promise<void> => checkSettings(db, allowAsynchronousCommit).then(() => migrate(db, slowDb));
   // Every call waits for this one, so it must end even if the pool never finishes connecting.
   const migrated = afterMigration(() => firstValueFrom(from(prepare()).pipe(timeout(QUERY_DEADLINE))));
 
@@ -86,7 +107,7 @@ export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = 
     count: migrated((query) => count(db, query)),
     blockedBy: migrated((ids) => blockedBy(db, ids)),
 
-    claim: migrated((request) => claim(leaseDb, hints, request)),
+    claim: migrated((request) => claim(db, hints, request)),
     nextWake: migrated((request) => nextWake(db, request)),
     renew: migrated((leases, lease) => moveLeases(leaseDb, leases, lease)),
     release: migrated(async (leases) => {
@@ -107,6 +128,6 @@ export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = 
     dueSchedules: migrated((request) => dueSchedules(db, request)),
     tickSchedules: migrated((ticks) => tickSchedules(db, hints, ticks)),
 
-    changes: notify ? changesOf(pool, schema) : undefined,
+    changes: notify === false ? undefined : changesOf(pool, schema, { trustsPooler: notify === true }),
   };
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   asyncScheduler,
   catchError,
@@ -20,14 +21,17 @@ import {
   take,
   takeWhile,
   tap,
+  throwError,
 } from 'rxjs';
 import { within } from '../../operators/attempt/within.js';
 import {
   aDuration,
   aFunction,
   aName,
+  anObject,
   aScheduler,
   checkOptions,
+  checkSecret,
   finite,
   isObject,
   optional,
@@ -39,7 +43,7 @@ import { aTrigger, fromTrigger, type Trigger } from '../../operators/support/tri
 /** The part of a `pg.Pool` that {@link whileLeader} uses. */
 export interface LeaderPool {
   connect(): Promise<{
-    query(text: string, values: unknown[]): Promise<{ rows: unknown[] }>;
+    query(text: string): Promise<{ rows: unknown[] }>;
     on(event: 'error', listener: (error: Error) => void): unknown;
     release(destroy: boolean): void;
   }>;
@@ -67,13 +71,11 @@ type Client = Awaited<ReturnType<LeaderPool['connect']>>;
 type Settings = Required<Omit<WhileLeaderConfig, 'close'>>;
 
 /** A hot standby grants advisory locks too, and they are not the primary's. */
-const FIND_REPLICA = `select 'replica' as server where pg_is_in_recovery()`;
-const TRY_LOCK = `select 1
-  where pg_try_advisory_lock(('x' || left(encode(sha256(convert_to($1, 'UTF8')), 'hex'), 16))::bit(64)::bigint)`;
+const IS_PRIMARY = 'select 1 where not pg_is_in_recovery()';
 /** Taking the lock again would prove less: it succeeds on a connection that never had it, if the lock is free. */
 const CHECK_LOCK = `select 1 from pg_locks where locktype = 'advisory' and pid = pg_backend_pid() and granted`;
-/** Without this, a frozen or vanished leader keeps its lock until TCP notices. Servers before 14 lack the setting. */
-const END_WHEN_SILENT = `select set_config(name, $1, false) from pg_settings where name = 'idle_session_timeout'`;
+
+const aPool = rule('a pg.Pool', (value) => isObject(value) && aFunction.accepts(value.connect));
 
 /** SQLSTATEs of a login that is refused, and of a database that does not exist. */
 const MISCONFIGURED = ['28000', '28P01', '3D000'];
@@ -92,8 +94,9 @@ const MISCONFIGURED = ['28000', '28P01', '3D000'];
  * or errors, and on unsubscribing. If the very first login is refused, the stream errors.
  */
 export function whileLeader<T>(config: WhileLeaderConfig): MonoTypeOperatorFunction<T> {
+  checkSecret('whileLeader', 'the options', config, anObject);
+  checkSecret('whileLeader', 'pool', config.pool, aPool);
   checkOptions('whileLeader', config, {
-    pool: rule('a pg.Pool', (it) => isObject(it) && aFunction.accepts(it.connect)),
     name: aName,
     close: optional(aTrigger),
     period: optional(finite(aDuration)),
@@ -154,34 +157,38 @@ function connection({ pool, timeout, scheduler }: Settings): Observable<Client> 
   );
 }
 
-/** Emits `false` for each try that fails, and then `true`. It errors when the lock can no longer be confirmed. */
-function contend(client: Client, { name, period, timeout, scheduler }: Settings): Observable<boolean> {
-  const firstRow = (text: string, ...values: unknown[]): Observable<unknown> =>
-    within(timeout, scheduler, () => client.query(text, values)).pipe(map(({ rows }) => rows[0]));
-  const ask = (text: string, ...values: unknown[]): Observable<boolean> => firstRow(text, ...values).pipe(map(Boolean));
-  const pause = sleep(period, scheduler);
+/**
+ * The lock belongs to a transaction, since that is all that a pooler keeps on one session. The leader begins a new one
+ * at each check, so that nothing on the server waits for it for long.
+ */
+function lockStatements({ name, period, timeout }: Settings): Record<'begin' | 'tryLock' | 'renew', string> {
+  const key = `'${createHash('sha256').update(name).digest().readBigInt64BE()}'::bigint`;
   // A leader that is cut off steps down within `period + timeout`, which is before the server frees its lock.
   const longestSilence = Math.min(Math.ceil(period + 2 * timeout), 2 ** 31 - 1);
+  const begin = `begin isolation level read committed; set local idle_in_transaction_session_timeout = ${longestSilence}`;
+  return {
+    begin,
+    tryLock: `select 1 where pg_try_advisory_xact_lock(${key})`,
+    // The session holds the lock between the two transactions.
+    renew: `select pg_advisory_lock(${key}); commit; ${begin}; select pg_advisory_xact_lock(${key}), pg_advisory_unlock(${key})`,
+  };
+}
 
-  return concat(
-    firstRow(FIND_REPLICA).pipe(
-      tap((row) => {
-        if (isObject(row) && row.server === 'replica')
-          throw new Error('whileLeader: the server is a hot standby, not the primary');
-      }),
-      ignoreElements(),
-    ),
-    ask(END_WHEN_SILENT, String(longestSilence)).pipe(ignoreElements()),
-    ask(TRY_LOCK, name).pipe(
-      repeat({ delay: () => pause }),
-      takeWhile((won) => !won, true),
-    ),
-    pause.pipe(
-      switchMap(() => ask(CHECK_LOCK)),
-      tap((held) => {
-        if (!held) throw new Error(`whileLeader: the connection no longer holds the lock "${name}"`);
-      }),
-      repeat(),
-    ),
+/** Emits `false` for each try that fails, and then `true`. It errors when the lock can no longer be confirmed. */
+function contend(client: Client, settings: Settings): Observable<boolean> {
+  const { name, period, timeout, scheduler } = settings;
+  const { begin, tryLock, renew } = lockStatements(settings);
+  const send = (text: string): Observable<{ rows: unknown[] }> => within(timeout, scheduler, () => client.query(text));
+  const run = (text: string): Observable<never> => send(text).pipe(ignoreElements());
+  const ask = (text: string): Observable<boolean> => send(text).pipe(map(({ rows }) => rows.length > 0));
+  const insist = (text: string, complaint: string): Observable<never> =>
+    ask(text).pipe(switchMap((holds) => (holds ? EMPTY : throwError(() => new Error(`whileLeader: ${complaint}`)))));
+  const pause = sleep(period, scheduler).pipe(ignoreElements());
+
+  const standBy = concat(run(begin), ask(tryLock), run('rollback'), pause).pipe(
+    repeat(),
+    takeWhile((won) => !won, true),
   );
+  const lead = concat(pause, insist(CHECK_LOCK, `the connection no longer holds the lock "${name}"`), run(renew));
+  return concat(insist(IS_PRIMARY, 'the server is a hot standby, not the primary'), standBy, lead.pipe(repeat()));
 }

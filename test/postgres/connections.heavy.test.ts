@@ -1,12 +1,12 @@
 import pg from 'pg';
 import { lastValueFrom, Subject, toArray } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
-import { createEngine, type Store } from 'rxjs-juggle/engine';
+import { type Claim, createEngine, type Store } from 'rxjs-juggle/engine';
 import { type PostgresPool, postgresStore } from 'rxjs-juggle/postgres';
 import { checkStore } from 'rxjs-juggle/testing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openDatabase } from '../../src/postgres/store/database.js';
-import { idsOf, LONG, request, submit } from '../../src/testing/store/fixtures.js';
+import { LONG, request, submit } from '../../src/testing/store/fixtures.js';
 import { pgbouncer, startPgbouncer } from '../support/pgbouncer.js';
 import { postgres, type PostgresServer, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
@@ -46,9 +46,12 @@ describeWith(postgres, "postgresStore's connections", () => {
     return free;
   }
 
-  async function expectLeasesToMove(store: Store) {
-    const claims = await store.claim(request());
-    expect(idsOf(claims)).toEqual(['a']);
+  async function claimOne(store: Store) {
+    await submit(store, ['a']);
+    return store.claim(request());
+  }
+
+  async function expectLeasesToMove(store: Store, claims: readonly Claim[]) {
     expect(await store.renew(claims, LONG)).toEqual(['a']);
     await store.release(claims);
   }
@@ -69,7 +72,7 @@ describeWith(postgres, "postgresStore's connections", () => {
   }
 
   describe('while the user has filled the pool', () => {
-    it('leases are taken, renewed and freed, on connections that then close', async () => {
+    it('leases are renewed and freed, on connections that then close', async () => {
       class NamedPool extends pg.Pool {
         constructor(name: string) {
           super({ ...server.config, max: 1, application_name: name.toLowerCase() });
@@ -78,10 +81,10 @@ describeWith(postgres, "postgresStore's connections", () => {
       const pool = new NamedPool('Full');
       onTestFinished(() => pool.end());
       const store = newStore(pool);
-      await submit(store, ['a']);
+      const claims = await claimOne(store);
       await occupy(pool);
 
-      await expectLeasesToMove(store);
+      await expectLeasesToMove(store, claims);
       await until(async () => expect(await sessions(`application_name = 'full'`)).toBe(1));
     });
 
@@ -117,23 +120,23 @@ describeWith(postgres, "postgresStore's connections", () => {
       const pool = newPool({ max: 1, user: 'gate', password: 'unused', Client } as pg.PoolConfig);
       pool.on('connect', (client) => void client.query('set role worker'));
       const store = newStore(pool);
-      await submit(store, ['a']);
+      const claims = await claimOne(store);
       await occupy(pool);
 
-      await expectLeasesToMove(store);
-      expect(passwords).toEqual(['unused', 'unused']);
+      await expectLeasesToMove(store, claims);
+      expect(passwords).toEqual(['unused', 'unused', 'unused']);
     });
 
     it('a lease waits its turn if the server has no other connection to give', async () => {
       await admin.query('create role single login connection limit 1; grant create on database postgres to single');
       const pool = newPool({ max: 1, user: 'single' });
       const store = newStore(pool);
-      await submit(store, ['a']);
+      const claims = await claimOne(store);
       const client = await pool.connect();
 
-      const claimed = store.claim(request());
+      const renewed = store.renew(claims, LONG);
       await until(() => expect(pool.waitingCount).toBe(1)).finally(() => client.release());
-      expect(idsOf(await claimed)).toEqual(['a']);
+      expect(await renewed).toEqual(['a']);
     });
   });
 
@@ -143,12 +146,11 @@ describeWith(postgres, "postgresStore's connections", () => {
     pool.on('connect', connected);
     // A hint would take the pool's one connection for a moment.
     const store = postgresStore(pool, { schema: `s${schemas++}`, notify: false });
-    await submit(store, ['a']);
-    await expectLeasesToMove(store);
+    await expectLeasesToMove(store, await claimOne(store));
 
     const free = await occupy(pool);
     const ended = pool.end();
-    await expect(store.claim(request())).rejects.toThrow('after calling end');
+    await expect(store.renew([], LONG)).rejects.toThrow('after calling end');
     free();
     await ended;
     expect(connected).toHaveBeenCalledOnce();
@@ -160,11 +162,12 @@ describeWith(postgres, "postgresStore's connections", () => {
     const primary = await startPostgres({ synchronous_standby_names: 'absent' });
     onTestFinished(primary.stop);
     const pool = newPool(primary.config);
-    const queries = vi.spyOn(Object.getPrototypeOf(pg.Pool.prototype), 'query');
+    const queries = vi.spyOn(pg.Client.prototype, 'query');
     onTestFinished(() => queries.mockRestore());
 
     const db = openDatabase(pool, 'public', { deadline: 1_000 });
     await expect(db.query('create table unconfirmed ()')).rejects.toThrow('timeout');
+    await until(() => expect(queries).toHaveBeenCalledTimes(2));
     expect(await queries.mock.results[1].value).toMatchObject({ rowCount: 0 });
     expect((await pool.query(`select to_regclass('unconfirmed') as found`)).rows).toEqual([{ found: null }]);
   });
@@ -180,6 +183,19 @@ describeWith(postgres, "postgresStore's connections", () => {
       await expect(newStore(newPool({ binary: true })).read('a')).rejects.toThrow('must not have binary: true');
     });
 
+    it('synchronous_commit = off is refused by name, unless it is allowed', async () => {
+      const pool = newPool({ options: '-c synchronous_commit=off' });
+      await expect(newStore(pool).read('a')).rejects.toThrow(/synchronous_commit is off.*allowAsynchronousCommit/);
+      expect(await postgresStore(pool, { allowAsynchronousCommit: true }).read('a')).toBeUndefined();
+    });
+
+    it('no password is quoted when something else is given for the pool', () => {
+      const url = 'postgres://me:hunter2@localhost/db';
+      for (const given of [[url], [{ connectionString: url }], [admin, url]]) {
+        expect(() => postgresStore(...(given as [never]))).toThrow(/^postgresStore: (?!.*hunter2)/);
+      }
+    });
+
     /** `pg.native` has to be compiled. It prepares whatever has `values`, and ignores a query's `types`. */
     const likeNative = (pool: pg.Pool): PostgresPool => ({
       query: ({ text, values }) => pool.query({ text, values, queryMode: values && 'extended' } as pg.QueryConfig),
@@ -189,8 +205,7 @@ describeWith(postgres, "postgresStore's connections", () => {
 
     it('a pool that behaves as pg.native does works, unless its booleans are text', async () => {
       const store = newStore(likeNative(newPool()));
-      await submit(store, ['a']);
-      await expectLeasesToMove(store);
+      await expectLeasesToMove(store, await claimOne(store));
       await expect(newStore(likeNative(newPool({ types: RAW_TEXT }))).read('a')).rejects.toThrow('parser of boolean');
     });
   });
@@ -211,7 +226,7 @@ describeWith(postgres, "postgresStore's connections", () => {
       const schema = `s${schemas++}`;
       const saga = defineSaga('echo').step('a', { execute: ({ input }) => input });
       const engines = [0, 1].map(() => {
-        const store = postgresStore(newPool({ ...pooler.config, max: 3 }), { schema, notify: false });
+        const store = postgresStore(newPool({ ...pooler.config, max: 3 }), { schema });
         return createEngine({ sagas: [saga], store, period: 20 });
       });
       const close = new Subject<void>();

@@ -3,6 +3,7 @@ import pg from 'pg';
 import { lastValueFrom, NEVER, Observable, of, Subject, Subscription, throwError, timer } from 'rxjs';
 import { whileLeader, type WhileLeaderConfig } from 'rxjs-juggle/postgres';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { pgbouncer, startPgbouncer } from '../support/pgbouncer.js';
 import { postgres, type PostgresServer, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 
@@ -54,9 +55,9 @@ describeWith(postgres, 'whileLeader on PostgreSQL', () => {
       if (watch.cutOff) throw new Error('cut off');
       const client = (watch.client = await pool.connect());
       return {
-        query: (text: string, values: unknown[]) => {
+        query: (text: string) => {
           watch.queries++;
-          return watch.cutOff ? new Promise<never>(() => {}) : client.query(text, values);
+          return watch.cutOff ? new Promise<never>(() => {}) : client.query(text);
         },
         on: (event: 'error', listener: (error: Error) => void) => client.on(event, listener),
         release: (destroy: boolean) =>
@@ -72,12 +73,41 @@ describeWith(postgres, 'whileLeader on PostgreSQL', () => {
     await until(first.leads);
     const second = join({ pool: standbyPool });
     const elsewhere = join({ name: "another's; name" });
-    await until(() => leaderPool.queries > 7 && standbyPool.queries > 5 && elsewhere.leads());
+    await until(() => leaderPool.queries > 14 && standbyPool.queries > 15 && elsewhere.leads());
     expect([first.terms, second.terms]).toEqual([1, 0]);
 
     first.subscription.unsubscribe();
     await until(second.leads);
     expect([...first.errors, ...second.errors]).toEqual([]);
+  });
+
+  describeWith(pgbouncer, 'behind PgBouncer in transaction mode', () => {
+    it('has one leader at a time, and leaves no lock behind', async () => {
+      const pooler = await startPgbouncer(server, 2);
+      const pooled = new pg.Pool(pooler.config);
+      onTestFinished(() => pooled.end().then(() => pooler.stop()));
+      const all = [0, 1, 2].map(() => join({ pool: pooled }));
+
+      for (const _term of all) {
+        await until(() => all.some(({ leads }) => leads()));
+        await query('select pg_sleep(0.2)');
+        const leaders = all.filter(({ leads }) => leads());
+        expect(leaders).toHaveLength(1);
+        leaders[0]!.subscription.unsubscribe();
+      }
+      expect(all).toMatchObject(all.map(() => ({ terms: 1, errors: [] })));
+      await until(async () => (await query(`select from pg_locks where locktype = 'advisory'`)).length === 0);
+    });
+  });
+
+  it('keeps no transaction open for longer than a period', async () => {
+    await until(join().leads);
+    const began = async () =>
+      String(
+        (await query(`select virtualtransaction from pg_locks where locktype = 'advisory'`))[0].virtualtransaction,
+      );
+    const first = await began();
+    await until(async () => (await began()) !== first);
   });
 
   it('steps down when its backend is ended, and stands again', async () => {
@@ -109,9 +139,9 @@ describeWith(postgres, 'whileLeader on PostgreSQL', () => {
 
   it('steps down when its session has lost the lock', async () => {
     const leaderPool = watched();
-    const leader = join({ pool: leaderPool });
+    const leader = join({ pool: leaderPool, period: 300 });
     await until(leader.leads);
-    await leaderPool.client!.query('select pg_advisory_unlock_all()');
+    await leaderPool.client!.query('rollback');
     await until(() => leader.terms === 2);
     expect(leader.errors).toEqual([new Error('whileLeader: the connection no longer holds the lock "feed"')]);
   });
@@ -164,7 +194,9 @@ describe('whileLeader in virtual time', () => {
 
   function fakePool(state: { free: boolean; hangs?: boolean }) {
     const client = Object.assign(new EventEmitter(), {
-      query: vi.fn(async () => (state.hangs ? new Promise<never>(() => {}) : { rows: state.free ? [1] : [] })),
+      query: vi.fn(async (text: string) =>
+        state.hangs ? new Promise<never>(() => {}) : { rows: state.free || text.includes('recovery') ? [1] : [] },
+      ),
       release: vi.fn(),
     });
     return { client, state, connect: vi.fn(async () => client) };
@@ -192,7 +224,7 @@ describe('whileLeader in virtual time', () => {
     expect(leader.leads()).toBe(true);
     await pass(1);
     expect([leader.leads(), pool.client.release.mock.calls]).toEqual([false, [[true]]]);
-    expect(pool.client.query).toHaveBeenCalledWith(expect.stringContaining('idle_session_timeout'), ['11000']);
+    expect(pool.client.query).toHaveBeenCalledWith(expect.stringContaining('session_timeout = 11000'));
   });
 
   it('destroys a connection that comes too late', async () => {
@@ -234,6 +266,13 @@ describe('whileLeader in virtual time', () => {
     if (ending === 'its work ends') leader.work.complete();
     else pool.client.emit('error', new Error('reset'));
     expect([leader.leads(), leader.completed, vi.getTimerCount()]).toEqual([false, true, 0]);
+  });
+
+  it('quotes no password when it refuses a pool', () => {
+    const url = 'postgres://me:hunter2@localhost/db';
+    for (const config of [url, { pool: url, name: 'a' }, { pool: { password: 'hunter2' }, name: 'a' }]) {
+      expect(() => whileLeader(config as never)).toThrow(/^whileLeader: (?!.*hunter2)/);
+    }
   });
 
   it('refuses a bad option', () => {

@@ -1,53 +1,71 @@
-import { defer, exhaustMap, interval, Observable, retry, share, switchMap, tap, timeout } from 'rxjs';
+import {
+  concatWith,
+  defer,
+  exhaustMap,
+  ignoreElements,
+  interval,
+  map,
+  merge,
+  NEVER,
+  Observable,
+  retry,
+  share,
+  switchMap,
+  takeWhile,
+} from 'rxjs';
 import type { StoreChange } from '../../engine/store/Store.js';
-import { type PostgresPool, QUERY_DEADLINE, quoteIdentifier } from './database.js';
+import { QUERY_DEADLINE, quoteIdentifier } from './database.js';
+import { type Client, connectBeside, isDriverPool, type PostgresPool } from './pool.js';
 
 const RECONNECT_DELAY = 500;
 /** A connection that only listens would never learn that the network has dropped it. */
 const PING_PERIOD = 30_000;
 
-interface Client {
-  connect(): Promise<unknown>;
-  query(text: string): Promise<unknown>;
-  end(): Promise<unknown>;
-  on(event: 'error', listener: (error: Error) => void): unknown;
-  on(event: 'notification', listener: (message: { payload?: string }) => void): unknown;
-}
-
 /**
- * Listens on a connection of its own, made as the pool makes its clients. One borrowed from the pool would starve a
- * small pool, and hold up `pool.end()`.
+ * Listens on a connection of its own. One borrowed from the pool would starve a small pool, and hold up `pool.end()`.
+ *
+ * A pooler in transaction mode would leave the `LISTEN` on a session that others share, and send them our ids. Its
+ * mode cannot be told from here, so behind any pooler this stays silent, unless the user vouches for it.
  */
-export function changesOf(pool: PostgresPool, schema: string): Observable<StoreChange> | undefined {
-  const { Client } = pool as { Client?: new (options: unknown) => Client };
-  if (!Client) return undefined;
+export function changesOf(
+  pool: PostgresPool,
+  schema: string,
+  { trustsPooler }: { trustsPooler: boolean },
+): Observable<StoreChange> | undefined {
+  if (!isDriverPool(pool)) return undefined;
 
-  return defer(() => listen(new Client(pool.options), schema)).pipe(
-    timeout({ first: QUERY_DEADLINE }),
+  return connectBeside(pool).pipe(
+    switchMap(async (client) => (trustsPooler || (await isDirect(client)) ? client : undefined)),
+    takeWhile((client) => client !== undefined),
+    switchMap((client) => listen(client, schema)),
+    concatWith(NEVER),
     retry({ delay: RECONNECT_DELAY }),
     share(),
   );
 }
 
+async function isDirect(client: Client): Promise<boolean> {
+  const [session] = (await ask(client, 'select pg_backend_pid()::text as id')) as { id: string }[];
+  return session?.id === String(client.processID);
+}
+
 function listen(client: Client, schema: string): Observable<StoreChange> {
-  return new Observable<StoreChange>((subscriber) => {
-    const fail = (error: unknown): void => subscriber.error(error);
-    const ask = (text: string): Observable<unknown> => defer(() => client.query(text)).pipe(timeout(QUERY_DEADLINE));
-
-    client.on('error', fail);
+  const heard = new Observable<StoreChange>((subscriber) => {
     client.on('notification', ({ payload = '' }) => toChanges(payload).forEach((change) => subscriber.next(change)));
-    subscriber.add(() => void client.end().catch(fail));
-
-    return defer(() => client.connect())
-      .pipe(
-        switchMap(() => ask(`listen ${quoteIdentifier(schema)}`)),
-        // Whatever was submitted while nobody listened is still to be found.
-        tap(() => subscriber.next({ type: 'claimable' })),
-        switchMap(() => interval(PING_PERIOD)),
-        exhaustMap(() => ask('select')),
-      )
-      .subscribe({ error: fail });
   });
+  const pings = interval(PING_PERIOD).pipe(
+    exhaustMap(() => ask(client, 'select')),
+    ignoreElements(),
+  );
+  // Whatever was submitted while nobody listened is still to be found.
+  const missed = defer(() => ask(client, `listen ${quoteIdentifier(schema)}`)).pipe(
+    map((): StoreChange => ({ type: 'claimable' })),
+  );
+  return merge(heard, pings, missed);
+}
+
+async function ask(client: Client, text: string): Promise<unknown[]> {
+  return (await client.query({ text, query_timeout: QUERY_DEADLINE })).rows;
 }
 
 /**

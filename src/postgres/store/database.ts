@@ -1,7 +1,8 @@
-import { beside, type Queryable, withReserve } from './pools.js';
+import { groupCommit } from '../../engine/store/sql/groupCommit.js';
+import { beside, type Queryable, withoutQueueing } from './pool.js';
 import { TYPE_PARSERS } from './typeParsers.js';
 
-export type { PostgresPool } from './pools.js';
+export type { PostgresPool } from './pool.js';
 
 /** One schema, reached through a pool. */
 export interface Database {
@@ -32,8 +33,8 @@ export const NOW = `date_part('epoch', clock_timestamp()) * 1000`;
  * A server that waits for a lock does not notice that its client has gone. A commit that waits for a standby is spared:
  * ending it would make it visible, and its repeat would be acknowledged, though no standby has it.
  */
-const END_QUERY = `select pg_terminate_backend(pid) from pg_stat_activity
-  where state = 'active' and starts_with(query, $1) and wait_event is distinct from 'SyncRep'`;
+const END_QUERIES = `select pg_terminate_backend(pid) from pg_stat_activity
+  where state = 'active' and query ^@ any($1) and wait_event is distinct from 'SyncRep'`;
 
 /** How {@link openDatabase} runs its queries. */
 export interface DatabaseConfig {
@@ -45,8 +46,15 @@ export interface DatabaseConfig {
 
 export function openDatabase(pool: Queryable, schema: string, config: DatabaseConfig = {}): Database {
   const { deadline = QUERY_DEADLINE, urgent = false } = config;
-  const route = urgent ? withReserve(pool) : pool;
-  const outside = beside(pool);
+  const route = urgent ? withoutQueueing(pool) : pool;
+  // Queries that are given up together share one connection.
+  const endQuery = groupCommit({
+    commit: (tags: readonly string[]) =>
+      beside(pool)
+        .query({ text: END_QUERIES, values: [tags], query_timeout: deadline })
+        .then(() => tags),
+    blamesOneWrite: () => false,
+  });
 
   async function query<Row>(text: string, ...values: unknown[]): Promise<Row[]> {
     // Behind a pooler a connection does not know its session, so a query is found again by its text.
@@ -56,22 +64,12 @@ export function openDatabase(pool: Queryable, schema: string, config: DatabaseCo
     try {
       return (await route.query({ ...request, query_timeout: deadline })).rows as Row[];
     } catch (error) {
-      if (isTimeout(error)) outside?.query({ text: END_QUERY, values: [tag], query_timeout: deadline }).catch(() => {});
+      if (isTimeout(error)) endQuery(tag).catch(() => {});
       throw error;
     }
   }
 
   return { schema: quoteIdentifier(schema), query };
-}
-
-/** Refuses the two settings of a pool that garble results, and that a query cannot override. */
-export async function checkResults(db: Database): Promise<void> {
-  const [row] = await db.query<{ fraction: unknown; flag: unknown }>(
-    'select $1::float8 as fraction, false as flag',
-    0.1,
-  );
-  if (Number(row?.fraction) !== 0.1) throw new Error('postgresStore: the pool must not have binary: true');
-  if (row?.flag !== false) throw new Error('postgresStore: a pg.native pool must keep the type parser of boolean');
 }
 
 /** The driver gives this error no code. */
