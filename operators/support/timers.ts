@@ -1,4 +1,5 @@
 import { asyncScheduler, Observable, type SchedulerLike, Subscription } from 'rxjs';
+import { currentZone } from './asyncContext.js';
 
 /** The longest delay that a host timer takes; a longer one fires at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
@@ -14,7 +15,9 @@ export function steadyNow(scheduler: SchedulerLike): number {
   const now = scheduler.now();
   const after = Date.now();
   const isWallClock = Math.min(before, after) <= now && now <= Math.max(before, after);
-  return isWallClock ? performance.now() : now;
+  if (!isWallClock) return now;
+  // zone.js's `fakeAsync` moves `Date` and leaves `performance` alone. A limiter may be used both in and out of it.
+  return currentZone()?.get('FakeAsyncTestZoneSpec') ? now - Math.round(performance.timeOrigin) : performance.now();
 }
 
 /** Calls `callback` after `ms`, however long that is. `Infinity` sets no timer. */
