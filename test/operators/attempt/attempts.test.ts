@@ -134,6 +134,21 @@ describe('the context', () => {
     expect([run.subscription.closed, signal.aborted]).toEqual([true, false]);
   });
 
+  it('takes a signal that is assigned to it, as a wrapper does that adds a reason to abort', () => {
+    const { signal } = new AbortController();
+    const [context] = attempt((context) => Object.assign(context, { signal })).results() as TaskContext[];
+    expect(context!.signal).toBe(signal);
+    expect({ ...context }.signal).toBe(signal);
+  });
+
+  it.each<[string, (context: TaskContext) => unknown]>([
+    ['its descriptor', (context) => Object.getOwnPropertyDescriptor(context, 'signal')!.value],
+    ['a frozen context', (context) => Object.freeze(context).signal],
+  ])('shows the signal itself in %s', (_, read) => {
+    const [same] = attempt((context) => read(context) === context.signal).results();
+    expect(same).toBe(true);
+  });
+
   it('gives undefined for a field that only the context of a step has', () => {
     expect(attempt((context) => Reflect.get(context, 'outputs')).results()).toEqual([undefined]);
   });
