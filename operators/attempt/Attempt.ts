@@ -3,10 +3,11 @@ import { type AsyncContext, captureContext, runInContext } from '../support/asyn
 import { unsubscribeQuietly } from '../support/teardown.js';
 import { after } from '../support/timers.js';
 import { isPromiseLike } from '../support/trigger.js';
+import { currentOwner, type Owner, subscriptionsSoFar, swapOwner } from '../support/windDown.js';
 import type { AttemptSpan } from './Telemetry.js';
-import { isObservableWork } from './work.js';
+import { toObservableWork } from './work.js';
 
-/** A promise ignored its abort for longer than `abortGrace`. Nobody waits for it any more; it may still take effect. */
+/** Aborted work went on for longer than `abortGrace`. Nobody waits for it any more; it may still take effect. */
 export class AbandonedError extends Error {
   override readonly name = 'AbandonedError';
 
@@ -27,7 +28,7 @@ export interface Caller<O = Outcome> {
   call(attempt: Attempt): unknown;
   /** Hears the outcome, once. */
   settle(outcome: O, attempt: Attempt): void;
-  /** Hears each value that an Observable emits, also while it is being stopped. */
+  /** Hears each value of an Observable or an async generator, also while it is being stopped. */
   emitted?(value: unknown): void;
   /** Hears a result that came too late to count: after a timeout, or after the attempt was abandoned. */
   late?(value: unknown): void;
@@ -41,7 +42,7 @@ export interface Deadlines {
   readonly abortGrace: number;
 }
 
-/** A grace that abandons a promise in the very call that aborts it. */
+/** A grace that abandons the work in the very call that aborts it. */
 export const NO_GRACE = -1;
 
 /** Why an attempt was told to stop. If it is `fatal`, even a result does not save it. */
@@ -54,28 +55,35 @@ interface Stop {
 /**
  * One call of the user's code: the only place where that code's work is waited for, timed out and aborted.
  * It uses callbacks, so that plain and Observable work involves no promise, and runs in virtual time.
+ * It is over once its work has ended, and the operators of ours that the work subscribed to have wound down.
  */
-export class Attempt {
+export class Attempt implements Owner {
   /** 1 for the first attempt. */
   readonly number: number;
+  readonly began = subscriptionsSoFar();
   /** Whether the work was a promise that has settled. */
   awaited = false;
-  /** Whether the work was, or resolved to, an Observable. */
+  /** Whether the work was, or resolved to, an Observable or an async generator. */
   observed = false;
+  /** Set by a caller for whom what a promise gives is the result, even an Observable, as it is for `mergeMap`. */
+  literal = false;
 
   readonly #caller: Caller;
   readonly #deadlines: Deadlines;
   readonly #scheduler: SchedulerLike;
-  #phase: 'calling' | 'promise' | 'observable' | 'settled' = 'calling';
+  #phase: 'calling' | 'promise' | 'observable' | 'ended' | 'windingDown' | 'reported' = 'calling';
+  /** Set once the work has ended, or was abandoned. */
+  #outcome: Outcome | undefined;
   #stop: Stop | undefined;
   #controller: AbortController | undefined;
   #subscription: Subscription | undefined;
-  /** Kept for an Observable, which unlike a promise ends in the async context of whoever ends it. */
+  /** Kept for an Observable or a wind-down, which unlike a promise ends in the async context of whoever ends it. */
   #context: AsyncContext;
-  #subscribing = false;
-  /** Came while subscribing, when the work could not yet be torn down. */
-  #earlyOutcome: Outcome | undefined;
-  #timer: Subscription | undefined;
+  /** How many calls into the work are on the stack. Until they return, it cannot be torn down. */
+  #depth = 0;
+  #openWindDowns = 0;
+  #timeoutTimer: Subscription | undefined;
+  #graceTimer: Subscription | undefined;
   #span: AttemptSpan | undefined;
 
   constructor(caller: Caller, deadlines: Deadlines, scheduler: SchedulerLike, number = 1) {
@@ -103,17 +111,17 @@ export class Attempt {
   start(): void {
     if (this.#stop) return this.#reject(undefined);
     this.#span = this.#caller.trace?.(this.number);
-    let work: unknown;
+    const outer = this.#enter();
     try {
-      work = this.#span ? this.#span.around(() => this.#caller.call(this)) : this.#caller.call(this);
+      this.#follow(this.#span ? this.#span.around(() => this.#caller.call(this)) : this.#caller.call(this));
     } catch (error) {
-      return this.#reject(error);
+      this.#reject(error);
     }
-    this.#follow(work);
+    this.#leave(outer);
 
     const { timeout } = this.#deadlines;
-    if (timeout === Infinity || this.#phase === 'settled' || this.#stop) return;
-    this.#timer = after(timeout, this.#scheduler, () => this.fail(new TimeoutError()));
+    if (timeout === Infinity || this.#outcome || this.#stop) return;
+    this.#timeoutTimer = after(timeout, this.#scheduler, () => this.fail(new TimeoutError()));
   }
 
   /** Asks the work to stop. A promise that fulfils within `grace` still counts. */
@@ -126,46 +134,68 @@ export class Attempt {
     this.#interrupt({ reason: error, fatal: true, grace: this.#deadlines.abortGrace });
   }
 
+  awaitWindDown(): (() => void) | undefined {
+    if (this.#phase === 'reported' || this.#grace === NO_GRACE) return undefined;
+    this.#openWindDowns++;
+    return () => {
+      if (--this.#openWindDowns === 0 && this.#phase === 'windingDown') this.#report();
+    };
+  }
+
+  get #grace(): number {
+    return this.#stop?.grace ?? this.#deadlines.abortGrace;
+  }
+
+  /** Begins a call into the work. An attempt that waits for nothing leaves the wind-downs to the one around it. */
+  #enter(): Owner | undefined {
+    this.#depth++;
+    return this.#grace === NO_GRACE ? currentOwner() : swapOwner(this);
+  }
+
+  #leave(outer: Owner | undefined): void {
+    swapOwner(outer);
+    if (--this.#depth === 0 && this.#phase === 'ended') this.#tearDown();
+  }
+
   #interrupt(stop: Stop): void {
-    if (this.#phase === 'settled') return;
+    if (this.#phase === 'windingDown' && stop.grace === NO_GRACE) this.#abandon();
+    if (this.#outcome) return;
     const earlier = this.#stop;
     if (!earlier || (stop.fatal && !earlier.fatal)) this.#stop = stop;
     // A second stop leaves the first one's grace running, unless nobody is left to wait for it.
     if (earlier && stop.grace !== NO_GRACE) return;
 
-    this.#timer?.unsubscribe();
+    this.#timeoutTimer?.unsubscribe();
+    const outer = this.#enter();
     this.#controller?.abort(stop.reason);
     if (this.#phase === 'observable') this.#reject(undefined);
-    else if (this.#phase === 'promise') this.#startGrace(stop);
+    else if (this.#phase === 'promise') this.#startGrace(stop.grace);
+    this.#leave(outer);
   }
 
   #follow(work: unknown): void {
-    let promise: Promise<unknown> | undefined;
-    try {
-      if (isPromiseLike(work)) promise = Promise.resolve(work);
-    } catch (error) {
-      return this.#reject(error);
-    }
-    if (!promise) return this.#resolve(work);
-
+    if (!isPromiseLike(work)) return this.#resolve(work);
+    const promise = Promise.resolve(work);
     this.#phase = 'promise';
     promise.then(
       (value) => {
         this.awaited = true;
-        this.#resolve(value);
+        if (this.literal) this.#fulfil(value);
+        else this.#resolve(value);
       },
       (error: unknown) => {
         this.awaited = true;
         this.#reject(error);
       },
     );
-    if (this.#stop) this.#startGrace(this.#stop);
+    if (this.#stop) this.#startGrace(this.#grace);
   }
 
   #resolve(value: unknown): void {
-    if (!isObservableWork(value)) return this.#fulfil(value);
+    const work = toObservableWork(value, this.#caller);
+    if (!work) return this.#fulfil(value);
     if (this.#stop) this.#reject(undefined);
-    else this.#subscribe(value);
+    else this.#subscribe(work);
   }
 
   #subscribe(work: Observable<unknown>): void {
@@ -173,13 +203,10 @@ export class Attempt {
     this.observed = true;
     this.#phase = 'observable';
     this.#context = captureContext();
-    this.#subscribing = true;
+    const outer = this.#enter();
     try {
       this.#subscription = work.subscribe({
-        next: (value) => {
-          last = value;
-          this.#caller.emitted?.(value);
-        },
+        next: (value) => this.#emit((last = value)),
         error: (error: unknown) => this.#reject(error),
         // Work that completes because its signal fired has not finished.
         complete: () => (this.#stop ? this.#reject(undefined) : this.#fulfil(last)),
@@ -188,12 +215,21 @@ export class Attempt {
       // `subscribe` throws when work that ends at once has a teardown that throws.
       this.#reject(error);
     }
-    this.#subscribing = false;
-    if (this.#earlyOutcome) this.#report(this.#earlyOutcome);
+    this.#leave(outer);
+  }
+
+  /** What a value sets off downstream is not this attempt's work. */
+  #emit(value: unknown): void {
+    const owner = swapOwner(undefined);
+    try {
+      this.#caller.emitted?.(value);
+    } finally {
+      swapOwner(owner);
+    }
   }
 
   #fulfil(value: unknown): void {
-    if (this.#phase !== 'settled' && !this.#stop?.fatal) return this.#settle({ type: 'fulfilled', value });
+    if (!this.#outcome && !this.#stop?.fatal) return this.#end({ type: 'fulfilled', value });
     this.#caller.late?.(value);
     this.#reject(undefined);
   }
@@ -201,30 +237,51 @@ export class Attempt {
   /** Once the attempt was told to stop, that is why it ended, whatever the work says. */
   #reject(error: unknown): void {
     const stop = this.#stop;
-    if (stop) this.#settle({ type: stop.fatal ? 'failed' : 'aborted', error: stop.reason });
-    else this.#settle({ type: 'failed', error });
+    if (stop) this.#end({ type: stop.fatal ? 'failed' : 'aborted', error: stop.reason });
+    else this.#end({ type: 'failed', error });
   }
 
-  #startGrace({ grace, reason }: Stop): void {
-    const abandon = (): void => {
-      const error = this.#stop?.fatal ? this.#stop.reason : new AbandonedError(reason);
-      this.#settle({ type: 'abandoned', error });
-    };
-    if (grace === NO_GRACE) abandon();
-    else this.#timer = after(grace, this.#scheduler, abandon);
+  #end(outcome: Outcome): void {
+    if (this.#outcome) return;
+    this.#outcome = outcome;
+    this.#phase = 'ended';
+    this.#timeoutTimer?.unsubscribe();
+    if (this.#depth === 0) this.#tearDown();
   }
 
-  #settle(outcome: Outcome): void {
-    if (this.#phase === 'settled') return;
-    this.#phase = 'settled';
-    this.#timer?.unsubscribe();
-    if (this.#subscribing) this.#earlyOutcome = outcome;
-    else this.#report(outcome);
+  /** Comes before the report, as in `mergeMap`: what the caller starts next may need what this work holds. */
+  #tearDown(): void {
+    const subscription = this.#subscription;
+    if (subscription) {
+      this.#subscription = undefined;
+      const outer = this.#enter();
+      unsubscribeQuietly(subscription);
+      return this.#leave(outer);
+    }
+    if (this.#openWindDowns === 0 || this.#outcome?.type === 'abandoned') return this.#report();
+    this.#phase = 'windingDown';
+    this.#context ??= captureContext();
+    this.#startGrace(this.#grace);
   }
 
-  /** Tears down first, as `mergeMap` does: what the caller starts next may need what this work holds. */
-  #report(outcome: Outcome): void {
-    unsubscribeQuietly(this.#subscription);
+  #startGrace(grace: number): void {
+    if (grace === NO_GRACE) this.#abandon();
+    else this.#graceTimer ??= after(grace, this.#scheduler, () => this.#abandon());
+  }
+
+  /** Stops waiting. A result that the work has already given still counts. */
+  #abandon(): void {
+    const outcome = this.#outcome;
+    if (outcome?.type === 'fulfilled') return this.#report();
+    const cause = outcome ? outcome.error : this.#stop?.reason;
+    this.#outcome = undefined;
+    this.#end({ type: 'abandoned', error: this.#stop?.fatal ? cause : new AbandonedError(cause) });
+  }
+
+  #report(): void {
+    const outcome = this.#outcome as Outcome;
+    this.#phase = 'reported';
+    this.#graceTimer?.unsubscribe();
     this.#span?.end(outcome);
     if (this.#context) runInContext(this.#context, () => this.#caller.settle(outcome, this));
     else this.#caller.settle(outcome, this);

@@ -13,7 +13,7 @@ import {
 } from 'rxjs';
 import type { Result } from '../attempt/work.js';
 import { ActionLoop } from '../support/ActionLoop.js';
-import { deferWithWindDown } from '../support/deferWithWindDown.js';
+import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDown.js';
 import { processor } from '../tasks/processTasks.js';
 import { revokeTask } from '../tasks/runTasks.js';
 import type { TaskEvent } from '../tasks/TaskEvent.js';
@@ -47,7 +47,7 @@ export function consumeQueue<M extends Message, W>(
 
 function consumer<M extends Message, R>(
   settings: QueueSettings<M>,
-  abort: Observable<unknown>,
+  abort: Unsubscribed,
 ): OperatorFunction<unknown, QueueEvent<M, R>> {
   const loop = new ActionLoop();
   const leases = new MessageLeases(settings);

@@ -1,28 +1,44 @@
-import { Observable, ReplaySubject } from 'rxjs';
+import { defer, Observable, ReplaySubject } from 'rxjs';
+import { noteSubscription } from './windDown.js';
+
+/** Emits when the subscriber has left. */
+export interface Unsubscribed extends Observable<void> {
+  /** Whether an attempt waits for the wind-down to end. */
+  readonly awaited: boolean;
+}
 
 /**
  * Like `defer`, for work that has to wind down: unsubscribing does not end the stream that `start` gives, but tells
  * it through `unsubscribed`. What it emits from then on goes to `afterwards`.
  */
 export function deferWithWindDown<T>(
-  start: (unsubscribed: Observable<void>) => Observable<T>,
+  start: (unsubscribed: Unsubscribed) => Observable<T>,
   afterwards?: (value: T) => void,
 ): Observable<T> {
   return new Observable<T>((subscriber) => {
-    const unsubscribed = new ReplaySubject<void>(1);
-    // Added first, since the subscriber may leave while `start`'s stream is still being subscribed.
-    subscriber.add(() => unsubscribed.next());
+    const unsubscribed = Object.assign(new ReplaySubject<void>(1), { awaited: false });
+    const beginWindDown = noteSubscription();
+    let ended = false;
+    let awaiting: (() => void)[] = [];
+    const end = (notify: () => void): void => {
+      ended = true;
+      unsubscribed.complete();
+      notify();
+      for (const tell of awaiting) tell();
+    };
 
-    start(unsubscribed).subscribe({
+    // Added first, since the subscriber may leave while `start`'s stream is still being subscribed.
+    subscriber.add(() => {
+      if (ended) return;
+      awaiting = beginWindDown();
+      unsubscribed.awaited = awaiting.length > 0;
+      unsubscribed.next();
+    });
+
+    defer(() => start(unsubscribed)).subscribe({
       next: (value) => (subscriber.closed ? afterwards?.(value) : subscriber.next(value)),
-      error: (error: unknown) => {
-        unsubscribed.complete();
-        subscriber.error(error);
-      },
-      complete: () => {
-        unsubscribed.complete();
-        subscriber.complete();
-      },
+      error: (error: unknown) => end(() => subscriber.error(error)),
+      complete: () => end(() => subscriber.complete()),
     });
   });
 }

@@ -53,12 +53,12 @@ export class Lifecycle<T> {
     this.close();
   }
 
-  /** Closes and aborts everything, because the subscriber has left. */
-  leave(): void {
+  /** Closes and aborts everything, because the subscriber has left. An attempt around it may have `awaited` the end. */
+  leave(awaited: boolean): void {
     const { settings, loop } = this.#parts;
     loop.run(() => {
-      // Without `release`, nobody needs to know how aborted work ends, so no timer waits for it.
-      this.#abort(settings.release ? settings.policy.abortGrace : NO_GRACE);
+      // If nobody needs to know how aborted work ends, no timer waits for it.
+      this.#abort(awaited || settings.release ? settings.policy.abortGrace : NO_GRACE);
       this.close();
       this.#closeTimer?.unsubscribe();
     });

@@ -19,7 +19,7 @@ import {
 import type { Result } from '../attempt/work.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { limitsOf } from '../support/limit.js';
-import { deferWithWindDown } from '../support/deferWithWindDown.js';
+import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDown.js';
 import { sleep } from '../support/timers.js';
 import { fromTrigger } from '../support/trigger.js';
 import { type ProcessTasksConfig, type Settings, toSettings } from './config.js';
@@ -59,7 +59,7 @@ export function processWith<T, R>(settings: Settings<T>): OperatorFunction<unkno
 /** What an operator that is built on the processor can tell it, and hear from it. */
 export interface Controls<T> {
   /** Closes, and aborts everything. The stream goes on until the aborted work has ended. */
-  readonly abort: Observable<unknown>;
+  readonly abort: Unsubscribed;
   /** The loop to run in, for an operator whose own events must not nest with the processor's. */
   readonly loop?: ActionLoop;
   /** Acts on the processor's parts, until it ends. */
@@ -135,7 +135,7 @@ function steer<T>(
     takeUntil(lifecycle.closing),
   );
 
-  return merge(abort.pipe(tap(() => lifecycle.leave())), intervene?.(parts) ?? EMPTY, whileOpen).pipe(
+  return merge(abort.pipe(tap(() => lifecycle.leave(abort.awaited))), intervene?.(parts) ?? EMPTY, whileOpen).pipe(
     ignoreElements(),
     takeUntil(lifecycle.ended),
   );

@@ -10,7 +10,7 @@ import {
 } from '@opentelemetry/api';
 import { Observable } from 'rxjs';
 import type { AttemptSpan, Ending } from '../../operators/attempt/Telemetry.js';
-import { isObservableWork } from '../../operators/attempt/work.js';
+import { isAsyncGenerator, isObservableWork } from '../../operators/attempt/work.js';
 import { isError } from '../../operators/support/check.js';
 import { isPromiseLike } from '../../operators/support/trigger.js';
 import type { Instruments } from './Instruments.js';
@@ -62,6 +62,7 @@ function startSpan({ tracer, recordExceptions }: Instruments, attempt: number, p
 /** An Observable does its work when it is subscribed to, and tells of its end from within that work. */
 function keepInside(work: unknown, inside: Context, outside: Context): unknown {
   if (isPromiseLike(work)) return Promise.resolve(work).then((value) => keepInside(value, inside, outside));
+  if (isAsyncGenerator(work)) return resumeInside(work, inside);
   if (!isObservableWork(work)) return work;
   return new Observable((subscriber) =>
     inContext(inside, () =>
@@ -72,6 +73,13 @@ function keepInside(work: unknown, inside: Context, outside: Context): unknown {
       }),
     ),
   );
+}
+
+/** A generator's body runs in the context of whoever asks for its next value. */
+async function* resumeInside(generator: AsyncGenerator, inside: Context): AsyncGenerator {
+  const next = () => inContext(inside, () => generator.next());
+  const close = () => inContext(inside, () => generator.return(undefined));
+  yield* { [Symbol.asyncIterator]: () => ({ next, return: close }) };
 }
 
 /** An attempt that stopped when it was asked to is no error. */

@@ -22,6 +22,10 @@ describe('the telemetry of tasks', () => {
     'a lazy promise': (mark) => ({ then: (resolve: any) => resolve(mark()) }),
     'an Observable': (mark) => timer(0).pipe(tap(mark)),
     'a promise of an Observable': async (mark) => defer(() => turn()).pipe(tap(mark)),
+    'an async generator': async function* (mark) {
+      yield turn();
+      mark();
+    },
   };
 
   it.each(Object.keys(kinds))('nests the spans of %s in its attempt, and nothing that follows it', async (kind) => {

@@ -1,5 +1,5 @@
 import { tap } from 'rxjs';
-import { isObservableWork } from '../../../operators/attempt/work.js';
+import { toObservableWork } from '../../../operators/attempt/work.js';
 import { describeError, show } from '../../../operators/support/check.js';
 import { isPromiseLike } from '../../../operators/support/trigger.js';
 
@@ -48,9 +48,10 @@ function follow(work: unknown, line: Line): unknown {
       (error: unknown) => noteFailure(error, line),
     );
   }
-  if (!isObservableWork(work)) return noteResult(work, line);
+  const values = toObservableWork(work);
+  if (!values) return noteResult(work, line);
   let last: unknown;
-  return work.pipe(
+  return values.pipe(
     tap({
       next: (value) => (last = value),
       error: (error: unknown) => noteFailure(error, line),
