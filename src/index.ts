@@ -70,5 +70,6 @@ export {
   type StepContext,
   type WhenContext,
 } from '../operators/saga/definition/Step.js';
-export { toExecutions } from '../operators/saga/toExecutions.js';
+export type { Serialized } from '../operators/saga/serialize.js';
+export { toExecutions, type ToExecutionsConfig } from '../operators/saga/toExecutions.js';
 export { toOutputs } from '../operators/saga/toOutputs.js';
