@@ -17,9 +17,9 @@ check_install() {
   echo '{ "private": true }' >package.json
 
   install "$1" "$(pinned rxjs)"
-  node run.mjs testing engine sqlite postgres indexeddb
+  node run.mjs testing engine sqlite postgres redis indexeddb
   install "$(pinned hono)" "$(pinned @aws-sdk/client-sqs)" "$(pinned @opentelemetry/api)"
-  node run.mjs testing engine sqlite postgres indexeddb sqs http otel
+  node run.mjs testing engine sqlite postgres redis indexeddb sqs http otel
 }
 
 cd "$root"

@@ -7,6 +7,7 @@ export * as http from 'rxjs-juggle/http';
 export * as indexeddb from 'rxjs-juggle/indexeddb';
 export * as otel from 'rxjs-juggle/otel';
 export * as postgres from 'rxjs-juggle/postgres';
+export * as redis from 'rxjs-juggle/redis';
 export * as sqlite from 'rxjs-juggle/sqlite';
 export * as testing from 'rxjs-juggle/testing';
 
