@@ -3,7 +3,7 @@ import { captureContext, runInContext } from '../support/asyncContext.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
 import { Attempt, type Caller, type Outcome } from './Attempt.js';
 import type { AttemptPolicy } from './config.js';
-import { awaitRetry, type RetryPolicy } from './retry.js';
+import { allowsRetry, awaitDelay, delayOf } from './retry.js';
 import type { AttemptSpan } from './Telemetry.js';
 
 /** How the last attempt ended. `stopped` is a failure that would have been retried, but for `stop`. */
@@ -11,9 +11,7 @@ export type FinalOutcome = Outcome | { readonly type: 'stopped'; readonly error:
 
 /** The code on whose behalf attempts are made and retried. */
 export interface RetryingCaller extends Caller<FinalOutcome> {
-  /** Works out the length of a delay in advance, if it can. */
-  delayOf?(retry: RetryPolicy, retryCount: number): number | undefined;
-  /** Hears that attempt number `next` is to follow once its delay is over, and what `delayOf` gave for that. */
+  /** Hears that attempt number `next` is to follow once its delay is over: after `delay` ms, if that is known. */
   retrying?(error: unknown, next: number, delay: number | undefined): void;
   /** Calls `go` when a retry that is due may start. */
   beforeRetry(go: () => void): void;
@@ -102,7 +100,8 @@ export class RetryLoop implements Caller {
   }
 
   settle(outcome: Outcome, attempt: Attempt): void {
-    if (outcome.type !== 'failed' || attempt.number > this.#policy.retry.count) this.#caller.settle(outcome, attempt);
+    const retries = outcome.type === 'failed' && allowsRetry(this.#policy.retry, outcome.error, attempt.number);
+    if (!retries) this.#caller.settle(outcome, attempt);
     else if (this.#stopped) this.#caller.settle({ type: 'stopped', error: outcome.error }, attempt);
     else this.#retryAfterDelay(outcome.error, attempt.number);
   }
@@ -110,15 +109,14 @@ export class RetryLoop implements Caller {
   #retryAfterDelay(error: unknown, failed: number): void {
     const pause: Pause = { error, subscription: new Subscription() };
     this.#pause = pause;
-    const length = this.#caller.delayOf?.(this.#policy.retry, failed);
-    const policy = length === undefined ? this.#policy.retry : { ...this.#policy.retry, delay: length };
+    const delay = delayOf(this.#policy.retry, error, failed, this.#scheduler);
 
-    // A delay that refuses on the spot is how users say "not this error", and announces no retry.
+    // A delay that refuses on the spot announces no retry.
     let announced = false;
     const announce = (): void => {
       if (announced || this.#pause !== pause) return;
       announced = true;
-      this.#caller.retrying?.(error, failed + 1, length);
+      this.#caller.retrying?.(error, failed + 1, typeof delay === 'number' ? delay : undefined);
     };
     // A delay may be ended from anywhere, as a shared Subject is.
     const context = captureContext();
@@ -129,13 +127,13 @@ export class RetryLoop implements Caller {
       runInContext(context, () => this.start());
     };
 
-    const delay = awaitRetry(policy, error, failed, this.#scheduler).subscribe((due) => {
+    const waiting = awaitDelay(delay, this.#scheduler).subscribe((due) => {
       if (due) announce();
       if (this.#pause !== pause) return;
       if (due) this.#caller.beforeRetry(retry);
       else this.#endPause({ type: 'failed', error });
     });
-    pause.subscription.add(() => unsubscribeQuietly(delay));
+    pause.subscription.add(() => unsubscribeQuietly(waiting));
     announce();
   }
 

@@ -15,7 +15,7 @@ export interface BackoffConfig {
   jitter?: number;
   /** Gives a number from 0 to 1. Default: `Math.random`. */
   random?: () => number;
-  /** Default: `asyncScheduler`. */
+  /** Default: that of the operator which retries, or under RxJS's own `retry`, `asyncScheduler`. */
   scheduler?: SchedulerLike;
 }
 
@@ -36,14 +36,15 @@ export function backoff(config: BackoffConfig = {}): (error: unknown, retryCount
     random: optional(aFunction),
     scheduler: optional(aScheduler),
   });
-  const { scheduler = asyncScheduler } = config;
+  const { scheduler } = config;
   const lengthOf = backoffLengths(config);
-  const ownScheduler = config.scheduler;
 
-  return Object.assign((_error: unknown, retryCount: number) => sleep(lengthOf(retryCount), scheduler), {
-    [LENGTH]: (retryCount: number, on: SchedulerLike) =>
-      (ownScheduler ?? on) === on ? lengthOf(retryCount) : undefined,
-  });
+  return (_error, retryCount) => {
+    const length = lengthOf(retryCount);
+    const lengthOn = (other: SchedulerLike): number | undefined =>
+      (scheduler ?? other) === other ? length : undefined;
+    return Object.assign(sleep(length, scheduler ?? asyncScheduler), { [LENGTH]: lengthOn });
+  };
 }
 
 /** The milliseconds that a {@link backoff} waits before each retry. */

@@ -1,7 +1,8 @@
 import {
   catchError,
   defaultIfEmpty,
-  defer,
+  EMPTY,
+  from,
   map,
   type Observable,
   type ObservableInput,
@@ -12,31 +13,37 @@ import {
 import { aCountFrom, aDelay, aFunction, check, isObject, optional, rule } from '../support/check.js';
 import { sleep } from '../support/timers.js';
 
-/**
- * How many times to retry, as in RxJS's `retry`: `3` allows four attempts, and an object without `count` has no limit.
- * `delay` is milliseconds, or gives something whose first emission starts the retry. If that throws, errors or
- * completes empty, the retries end with the attempt's own error.
- */
-export type Retry =
-  number | { count?: number; delay?: number | ((error: unknown, retryCount: number) => ObservableInput<unknown>) };
+/** How many times to retry, as in RxJS's `retry`: `3` allows four attempts. */
+export type Retry = number | RetryConfig;
 
-/** Under this key a `delay` function may tell how long it would wait on a scheduler, so that this can be stored. */
-export const LENGTH: unique symbol = /* @__PURE__ */ Symbol();
-
-/** A `delay` that is a function. */
-export interface Delay {
-  (error: unknown, retryCount: number): ObservableInput<unknown>;
-  readonly [LENGTH]?: (retryCount: number, scheduler: SchedulerLike) => number | undefined;
+/** Which failures are retried, how often and how soon. When the retries end, the error is the attempt's own. */
+interface RetryConfig {
+  /** The most retries. Default: no limit. */
+  count?: number;
+  /** Whether to retry after `error` at all. It must answer at once, and a throw means no. Default: always. */
+  when?: (error: unknown) => boolean;
+  /**
+   * Milliseconds, or a function that gives milliseconds, or something whose first emission starts the retry. If the
+   * function throws, or what it gives errors or completes empty, the retries end. Default: none.
+   */
+  delay?: number | ((error: unknown, retryCount: number) => number | ObservableInput<unknown>);
 }
 
 /** A {@link Retry}, checked. */
 export interface RetryPolicy {
   readonly count: number;
-  readonly delay: number | Delay | undefined;
+  readonly when?: RetryConfig['when'] | undefined;
+  readonly delay: RetryConfig['delay'] | undefined;
 }
 
+/** The wait before one retry: milliseconds, something that emits at its end, or none. */
+export type Delay = number | Observable<unknown> | undefined;
+
+/** Under this key the Observable of a `backoff` tells its milliseconds, if the given scheduler may count them. */
+export const LENGTH: unique symbol = /* @__PURE__ */ Symbol();
+
 const aCount = aCountFrom(0);
-const aRetry = rule(`${aCount.expected}, or { count, delay }`, aCount.accepts);
+const aRetry = rule(`${aCount.expected}, or { count, when, delay }`, aCount.accepts);
 const aRetryDelay = rule(`${aDelay.expected}, or a function`, (it) => aDelay.accepts(it) || aFunction.accepts(it));
 
 /** Checks `retry`, naming `owner` and `option` in any error. */
@@ -45,25 +52,52 @@ export function toRetryPolicy(owner: string, option: string, retry: Retry): Retr
     check(owner, option, retry, aRetry);
     return { count: retry as number, delay: undefined };
   }
-  const { count = Infinity, delay } = retry;
+  const { count = Infinity, when, delay }: RetryConfig = retry;
   check(owner, `${option}.count`, count, aCount);
+  check(owner, `${option}.when`, when, optional(aFunction));
   check(owner, `${option}.delay`, delay, optional(aRetryDelay));
-  return { count, delay };
+  return { count, when, delay };
 }
 
-/** Emits once: `true` when it is time for retry number `retryCount`, or `false` if there is to be none. */
-export function awaitRetry(
-  { count, delay }: RetryPolicy,
-  error: unknown,
-  retryCount: number,
-  scheduler: SchedulerLike,
-): Observable<boolean> {
-  if (retryCount > count) return of(false);
+/** Whether `error` is to be followed by retry number `retryCount`. Its delay may still refuse. */
+export function allowsRetry({ count, when }: RetryPolicy, error: unknown, retryCount: number): boolean {
+  try {
+    return retryCount <= count && (!when || when(error));
+  } catch {
+    return false;
+  }
+}
+
+/** Asks for the delay before retry number `retryCount`. One that throws, or is `NaN`, refuses. */
+export function delayOf({ delay }: RetryPolicy, error: unknown, retryCount: number, scheduler: SchedulerLike): Delay {
+  if (typeof delay !== 'function') return delay;
+  try {
+    const given = delay(error, retryCount);
+    if (typeof given === 'number') return Number.isNaN(given) ? EMPTY : Math.max(given, 0);
+    return (given as { [LENGTH]?: (on: SchedulerLike) => number | undefined })[LENGTH]?.(scheduler) ?? from(given);
+  } catch {
+    return EMPTY;
+  }
+}
+
+/** Emits once: `true` when `delay` is over, or `false` if it refuses the retry. */
+export function awaitDelay(delay: Delay, scheduler: SchedulerLike): Observable<boolean> {
   if (delay === undefined) return of(true);
-  return defer(() => (typeof delay === 'number' ? sleep(delay, scheduler) : delay(error, retryCount))).pipe(
+  return (typeof delay === 'number' ? sleep(delay, scheduler) : delay).pipe(
     take(1),
     map(() => true),
     defaultIfEmpty(false),
     catchError(() => of(false)),
   );
+}
+
+/** Emits once: `true` when it is time for retry number `retryCount`, or `false` if there is to be none. */
+export function awaitRetry(
+  policy: RetryPolicy,
+  error: unknown,
+  retryCount: number,
+  scheduler: SchedulerLike,
+): Observable<boolean> {
+  if (!allowsRetry(policy, error, retryCount)) return of(false);
+  return awaitDelay(delayOf(policy, error, retryCount, scheduler), scheduler);
 }

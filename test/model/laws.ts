@@ -53,7 +53,8 @@ class Judge {
     if (it.type === 'compensationFailed') this.#fail(it.step, it, true);
     if (it.type === 'branchFailed') this.#missDeadline(it);
     if (it.type === 'cancelRequested' && !this.halted.has('')) this.halted.set('', it);
-    if (it.type === 'retryStarted') assert(!this.#stopped(it.step), `${it.step} is retried after a halt`);
+    if (it.type === 'retryStarted' && this.#is(it.step, 'stepStarted'))
+      assert(!this.#stopped(it.step), `${it.step} is retried after a halt`);
     if (/^(step|compensation)(Started|Skipped|Completed|Failed)$/.test(it.type)) this.latest.set(it.step, it);
     if (ENDINGS.includes(it.type)) this.ending = it;
   }

@@ -15,8 +15,8 @@ export function parseSignal(plan: Plan, path: unknown, value: unknown): Parsed |
 }
 
 /** Throws a {@link ConflictError} unless the `waitFor` at `path`, which has had no signal, may still get one. */
-export function checkOpen(state: SagaState, path: string, cancelled: boolean): void {
-  const why = whyClosed(state, path, cancelled);
+export function checkOpen(state: SagaState, path: string, cancelled: boolean, now: number): void {
+  const why = whyClosed(state, path, cancelled, now);
   if (why) throw new ConflictError(`"${path}" takes no signal: ${why}`);
 }
 
@@ -26,10 +26,17 @@ export function otherValueError(path: string): ConflictError {
 }
 
 /** What has failed in an execution that only goes forward is not over, as `resume` starts it afresh. */
-function whyClosed(state: SagaState, path: string, cancelled: boolean): string | undefined {
+function whyClosed(state: SagaState, path: string, cancelled: boolean, now: number): string | undefined {
   const { status, irreversible, cause } = state;
   if (hasEnded(status) && status !== 'stuck') return `the execution has ended as ${status}`;
   if (!irreversible && (cause || cancelled)) return 'the execution is rolling back';
-  const over = nodesAlong(state, path).some((node) => isFinished(node) || node.body?.setup.tolerated);
-  return over ? 'its wait is over' : undefined;
+  const nodes = nodesAlong(state, path);
+  if (nodes.some((node) => isFinished(node) || node.body?.setup.tolerated)) return 'its wait is over';
+
+  const last = nodes.at(-1);
+  if (last?.kind === 'each' && last.body) return `"${last.path}" has only ${last.body.setup.size} items`;
+  // A saga's own deadline does not apply once it only goes forward, and `resume` lifts it.
+  const sagas = irreversible || status === 'stuck' ? [] : [state, ...nodes.map(({ body }) => body)];
+  const deadlines = [last?.kind === 'waitFor' ? last.wakeAt : undefined, ...sagas.map((it) => it?.setup.deadlineAt)];
+  return deadlines.some((at = Infinity) => at < now) ? 'its deadline has passed' : undefined;
 }

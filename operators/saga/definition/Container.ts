@@ -60,6 +60,6 @@ export interface RepeatConfig<
   C = boolean,
 > extends NodeConfig<I, O, C> {
   saga: G;
-  /** Gives the next round's input, or `undefined` to end. It must answer at once, and is asked once a round. */
-  next: (context: RepeatContext<I, O, CO>) => CI | undefined;
+  /** Gives the next round's input, or `undefined` or `null` to end. It must answer at once, and is asked once a round. */
+  next: (context: RepeatContext<I, O, CO>) => CI | undefined | null;
 }

@@ -28,7 +28,10 @@ export interface StepContext<I = unknown, O = object> extends WhenContext<I, O> 
   readonly signal: AbortSignal;
   /** 1 for the first attempt. */
   readonly attempt: number;
-  /** `executionId/path`, or `executionId/path/compensate` in a compensation: the same in every attempt and resume. */
+  /**
+   * The same in every attempt and resume of this step, and in no other run. It is `executionId/path`, with a random
+   * part between the two if the id was given. A compensation's ends in `/compensate`.
+   */
   readonly idempotencyKey: string;
   /** When the step first started. */
   readonly startedAt: number;

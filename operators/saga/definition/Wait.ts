@@ -21,7 +21,10 @@ export interface PollConfig<I = unknown, O = object, W = unknown, C = boolean>
   check: (context: StepContext<I, O>) => W;
   /** Milliseconds from each "not yet" to the next check. A function is told how long ago the poll started. */
   every: number | ((elapsed: number) => number);
-  /** The first check from this time on is the last, and a "not yet" then is a `DeadlineError`. Default: none. */
+  /**
+   * The first check from this time on is the last, and is not retried. A "not yet" then is a `DeadlineError`. A check
+   * with no `timeout` gets `abortGrace` from this time, or from its own start if that is later. Default: none.
+   */
   deadline?: Due<I, O>;
 }
 

@@ -39,9 +39,13 @@ export interface ExecutionStep {
   readonly finishedAt?: number;
   /** Why the step failed, or why it is being retried. */
   readonly error?: unknown;
+  /** What it last gave to `progress`, from 0 to 1. */
+  readonly fraction?: number;
+  /** The attempts of `compensate` so far, counting one that waits for its retry delay. */
   readonly compensationAttempts?: number;
   readonly compensationStartedAt?: number;
   readonly compensationFinishedAt?: number;
+  /** Why the compensation failed, or why it is being retried. */
   readonly compensationError?: unknown;
   /** When its sleep ends, its wait's deadline falls, or its next retry is due. */
   readonly wakeAt?: number;

@@ -56,6 +56,14 @@ export type SagaEventDetail<O = object> =
   | { readonly type: 'signalRefused'; readonly step: string; readonly error: unknown }
   | { readonly type: 'cancelRequested' }
   | { readonly type: 'compensationStarted'; readonly step: string }
+  /** As `stepRetrying`, for an attempt of `compensate`. */
+  | {
+      readonly type: 'compensationRetrying';
+      readonly step: string;
+      readonly attempt: number;
+      readonly error: unknown;
+      readonly wakeAt?: number;
+    }
   | { readonly type: 'compensationCompleted'; readonly step: string; readonly attempts: number }
   | {
       readonly type: 'compensationFailed';
@@ -84,13 +92,6 @@ export type PrivateFact =
   | { readonly type: 'retryStarted'; readonly step: string }
   /** `execute` returned, but that did not complete the step. A `lost` output could not be stored. */
   | { readonly type: 'stepReturned'; readonly step: string; readonly output?: unknown; readonly lost?: true }
-  | {
-      readonly type: 'compensationRetrying';
-      readonly step: string;
-      readonly attempt: number;
-      readonly error: unknown;
-      readonly wakeAt?: number;
-    }
   /** A child's input: as its parent gave it, and again once its schema has `parsed` it. */
   | { readonly type: 'inputGiven'; readonly branch: string; readonly given: unknown; readonly parsed?: true }
   | { readonly type: 'deadlineSet'; readonly branch?: string | undefined; readonly deadlineAt: number }
@@ -115,7 +116,6 @@ export type SagaRecord = Fact & Pick<SagaEventBase, 'at' | 'percent'>;
 const PRIVATE_TYPES: ReadonlySet<Fact['type']> = new Set<PrivateFact['type']>([
   'retryStarted',
   'stepReturned',
-  'compensationRetrying',
   'inputGiven',
   'deadlineSet',
   'branchFailed',

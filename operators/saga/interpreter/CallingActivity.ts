@@ -1,9 +1,11 @@
+import { type Observable, Subscription } from 'rxjs';
 import type { Attempt } from '../../attempt/Attempt.js';
 import type { AttemptPolicy } from '../../attempt/config.js';
 import type { ContextFields } from '../../attempt/context.js';
-import { LENGTH, type RetryPolicy } from '../../attempt/retry.js';
+import { awaitDelay, delayOf } from '../../attempt/retry.js';
 import { type FinalOutcome, type RetryingCaller, RetryLoop } from '../../attempt/RetryLoop.js';
 import type { AttemptSpan } from '../../attempt/Telemetry.js';
+import { unsubscribeQuietly } from '../../support/teardown.js';
 import type { PlannedNode } from '../definition/Plan.js';
 import type { StepContext } from '../definition/Step.js';
 import type { Fact } from '../events/SagaEvent.js';
@@ -14,6 +16,8 @@ import { fieldsOf } from './ask.js';
 /** An activity that calls the user's code: a few callbacks in turn, all of which can be stopped from outside. */
 export abstract class CallingActivity<N extends PlannedNode> extends Activity<N> implements RetryingCaller {
   #attempts: RetryLoop | undefined;
+  /** What it waits for that no log or note holds, so that the next worker must wait for it anew. */
+  #unstoredWait: Subscription | undefined;
   #noRetries = false;
   #abortedBySuspension = false;
   #abort: { readonly reason: unknown; readonly grace: number | undefined } | undefined;
@@ -26,12 +30,12 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
 
   /** The fact that attempt number `next` is to follow `error`. Without one, retries leave no trace in the log. */
   protected retryFact?(error: unknown, next: number): Extract<Fact, { readonly attempt: number }>;
-  /** The fact that a retry starts, which a cancel forbids. */
-  protected retryStartFact?(): Fact;
 
   override suspend(reason: unknown, abort: boolean): void {
     if (this.idleUntil !== undefined) return;
-    if (abort) {
+    if (this.#unstoredWait) {
+      this.interrupted();
+    } else if (abort) {
       this.#abortedBySuspension ||= !this.#abort;
       this.abort(reason);
     } else if (this.#attempts?.paused) {
@@ -41,15 +45,11 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
 
   override dispose(): void {
     super.dispose();
-    this.#attempts?.dispose();
+    this.dropRetry();
   }
 
   trace(number: number): AttemptSpan | undefined {
     return this.callback === undefined ? undefined : this.host.trace?.attempt(this.callback, this.path, number);
-  }
-
-  delayOf({ delay }: RetryPolicy, retryCount: number): number | undefined {
-    return typeof delay === 'function' ? delay[LENGTH]?.(retryCount, this.host.scheduler) : delay;
   }
 
   /** A delay whose length is known is stored with the retry, and may be spent parked. */
@@ -64,10 +64,10 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
 
   beforeRetry(go: () => void): void {
     this.idleUntil = undefined;
-    const fact = this.retryStartFact?.();
+    const stored = this.retryFact !== undefined;
     this.host.propose({
-      facts: fact ? [fact] : [],
-      unless: fact && 'cancelled',
+      facts: stored ? [{ type: 'retryStarted', step: this.path }] : [],
+      unless: stored && this.state.status === 'running' ? 'cancelled' : undefined,
       isWanted: () => {
         if (this.link && this.host.suspended) this.interrupted();
         return this.link !== undefined;
@@ -91,6 +91,22 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
     attempts.start();
   }
 
+  /** Waits for attempt number `next`, which another worker stored. Nothing takes that back, so a refusal ends the wait. */
+  protected awaitStoredRetry({ retry }: AttemptPolicy, error: unknown, next: number, go: () => void): void {
+    const { scheduler } = this.host;
+    const { wakeAt } = this.state;
+    const due = (): void => this.beforeRetry(go);
+    if (wakeAt !== undefined) this.waitUntil(wakeAt, due);
+    else this.#waitFor(awaitDelay(delayOf(retry, error, next - 1, scheduler), scheduler), due);
+  }
+
+  /** Forgets an attempt that has not begun. */
+  protected dropRetry(): void {
+    this.#attempts?.dispose();
+    unsubscribeQuietly(this.#unstoredWait);
+    this.#unstoredWait = undefined;
+  }
+
   protected stopRetrying(): void {
     this.#noRetries = true;
     this.#attempts?.stop();
@@ -102,11 +118,11 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   }
 
   protected fields(signal: Attempt, attempt: number, progress = this.#progress): ContextFields<StepContext> {
-    const { executionId, state } = this.host;
+    const { keyPrefix, state } = this.host;
     const fields = fieldsOf(this.frame, this.node, this.path) as Draft<ContextFields<StepContext>>;
     fields.signal = signal;
     fields.attempt = attempt;
-    fields.idempotencyKey = `${executionId}/${this.path}`;
+    fields.idempotencyKey = `${keyPrefix}/${this.path}`;
     fields.startedAt = this.state.startedAt ?? state.createdAt;
     fields.progress = progress;
     return fields;
@@ -119,6 +135,15 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
     this.reach(fraction);
     this.host.learn({ type: 'stepProgress', step: this.path, fraction });
   };
+
+  #waitFor<T>(once: Observable<T>, go: (value: T) => void): void {
+    const wait = (this.#unstoredWait = new Subscription());
+    const over = (value: T): void => {
+      this.#unstoredWait = undefined;
+      go(value);
+    };
+    wait.add(once.subscribe(over));
+  }
 
   /** What a suspension cut short has not failed. What a cancel or a sibling's failure cut short has. */
   #wasInterrupted(outcome: FinalOutcome): boolean {

@@ -18,11 +18,12 @@ export class CompensationActivity extends CallingActivity<PlannedStep> {
   }
 
   start(): void {
-    const { outputLost, wakeAt } = this.state;
+    const { outputLost, awaitingRetry, compensationError, compensationAttempts = 1 } = this.state;
     this.#recovering = outputLost && !this.host.unkept.has(this.path);
     const begin = (): void => (this.#recovering ? this.attempt(this.node.hookPolicy, 1) : this.#compensate());
-    if (wakeAt === undefined) begin();
-    else this.waitUntil(wakeAt, () => this.beforeRetry(begin));
+    if (awaitingRetry)
+      this.awaitStoredRetry(this.node.compensatePolicy, compensationError, compensationAttempts, begin);
+    else begin();
   }
 
   /** A compensation is never cancelled. */

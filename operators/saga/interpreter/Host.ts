@@ -23,9 +23,18 @@ export interface Intent {
   act(suspended: boolean): void;
 }
 
+/** When a node next has something to do, where the log does not say. It is kept while the execution is parked. */
+export interface Note {
+  readonly at: number;
+  /** The number of a poll's next attempt at one check. */
+  readonly attempt?: number | undefined;
+}
+
 /** What frames and activities need of the interpreter. */
 export interface Host {
   readonly executionId: string;
+  /** What each `idempotencyKey` begins with. No other run has it. */
+  readonly keyPrefix: string;
   readonly scheduledAt: number | undefined;
   readonly scheduler: SchedulerLike;
   readonly values: Values;
@@ -37,8 +46,8 @@ export interface Host {
   /** Outputs that could not be kept, by path, for their compensations. */
   readonly unkept: Map<string, unknown>;
   readonly signals: Signals;
-  /** When each poll is next due, by path. */
-  readonly checks: Map<string, number>;
+  /** By path. */
+  readonly notes: Map<string, Note>;
   /** Set while it holds a slot, if there is telemetry. */
   readonly trace: ExecutionTrace | undefined;
   /** Takes in something that has happened. */

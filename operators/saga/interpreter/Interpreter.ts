@@ -7,7 +7,7 @@ import { hasEnded } from '../events/Execution.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { SagaState } from '../state/state.js';
 import { Frame } from './Frame.js';
-import type { Host, Intent, Reviewed, Values } from './Host.js';
+import type { Host, Intent, Note, Reviewed, Values } from './Host.js';
 import { Inbox } from './Inbox.js';
 import { type Commit, type Entry, Log, type LogOptions } from './Log.js';
 import type { Pace } from './Pace.js';
@@ -20,6 +20,7 @@ export interface InterpreterOptions extends LogOptions {
   readonly plan: Plan;
   readonly loop: Actions;
   readonly pace: Pace;
+  readonly keyPrefix: string;
   readonly scheduledAt?: number | undefined;
   /** If set, it stops when all its nodes wait for longer than this many milliseconds. */
   readonly longestWait?: number | undefined;
@@ -37,6 +38,7 @@ export interface InterpreterOptions extends LogOptions {
  */
 export class Interpreter implements Host {
   readonly executionId: string;
+  readonly keyPrefix: string;
   readonly scheduledAt: number | undefined;
   readonly scheduler: SchedulerLike;
   readonly values: Values;
@@ -55,7 +57,7 @@ export class Interpreter implements Host {
   #intents: Intent[] = [];
   #unkept: Map<string, unknown> | undefined;
   #signals: Signals | undefined;
-  #checks: Map<string, number> | undefined;
+  #notes: Map<string, Note> | undefined;
   #starts = 0;
   #leftWork = false;
   #logLost = false;
@@ -64,6 +66,7 @@ export class Interpreter implements Host {
 
   constructor(options: InterpreterOptions, state: SagaState) {
     this.executionId = options.executionId;
+    this.keyPrefix = options.keyPrefix;
     this.scheduledAt = options.scheduledAt;
     this.scheduler = options.scheduler;
     this.values = options.values;
@@ -85,8 +88,8 @@ export class Interpreter implements Host {
     return (this.#signals ??= new Signals());
   }
 
-  get checks(): Map<string, number> {
-    return (this.#checks ??= new Map());
+  get notes(): Map<string, Note> {
+    return (this.#notes ??= new Map());
   }
 
   /** Begins, or goes on from where the log ends. */

@@ -5,7 +5,9 @@ import { aDelay, check } from '../../support/check.js';
 import type { PlannedPoll } from '../definition/Plan.js';
 import type { StepContext } from '../definition/Step.js';
 import { DeadlineError } from '../events/DeadlineError.js';
+import { Alarm } from './Alarm.js';
 import { CallingActivity } from './CallingActivity.js';
+import type { Note } from './Host.js';
 
 /** Calls `check` until it gives something, or until one call from the deadline on has not. */
 export class PollActivity extends CallingActivity<PlannedPoll> {
@@ -14,11 +16,15 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
   #phase: 'between' | 'checking' | undefined;
   /** The latest check began at the deadline, or after it. */
   #last = false;
+  /** The latest check was given up, for running on too long after the deadline. */
+  #overran = false;
+  /** Keeps a check, or a retry delay of unknown length, from outlasting the deadline. */
+  #cutOff: Alarm | undefined;
 
   start(): void {
     this.#phase = 'between';
     if (this.frame.halted) this.halt();
-    else this.#checkAt(this.host.checks.get(this.path) ?? -Infinity);
+    else this.#checkAt(this.host.notes.get(this.path) ?? { at: -Infinity });
   }
 
   /** A check has nothing to undo, so nobody waits for it to stop. */
@@ -29,21 +35,54 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
   }
 
   call(attempt: Attempt): unknown {
-    const { check } = this.node;
-    this.#last = this.host.scheduler.now() >= this.#deadline;
+    const { check, policy } = this.node;
+    const now = this.host.scheduler.now();
+    this.#last = now >= this.#deadline;
+    this.#overran = false;
+    if (this.#last) this.stopRetrying();
+    if (policy.timeout === Infinity) {
+      this.#cutOffAt(Math.max(now, this.#deadline) + policy.abortGrace, () => {
+        this.#overran = true;
+        attempt.abort(this.#deadlineError(), NO_GRACE);
+      });
+    }
     return check(contextOf<StepContext>(this.fields(attempt, attempt.number)));
+  }
+
+  /** Checks add no records. A delay whose length is known is spent as the time between two checks is. */
+  override retrying(error: unknown, attempt: number, delay?: number): void {
+    const retryAt = (at: number): void => {
+      this.dropRetry();
+      this.#checkAt({ at, attempt });
+    };
+    super.retrying(error, attempt);
+    if (!this.link) return;
+    if (delay) retryAt(this.host.scheduler.now() + delay);
+    else this.#cutOffAt(this.#deadline, () => retryAt(this.#deadline));
+  }
+
+  override beforeRetry(go: () => void): void {
+    this.#cutOff?.stop();
+    super.beforeRetry(go);
+  }
+
+  override dispose(): void {
+    super.dispose();
+    this.#cutOff?.stop();
+    if (!this.link) this.host.notes.delete(this.path);
   }
 
   protected callbackEnded(outcome: FinalOutcome, attempts: number): void {
     this.#phase = 'between';
-    if (outcome.type !== 'fulfilled')
-      return this.fail(this.frame.halted ? this.frame.stopError : outcome.error, attempts);
+    const { halted } = this.frame;
     try {
-      const { value } = outcome;
-      if ((value ?? false) !== false) return this.complete(this.host.values.encode(value, 'output', this.path));
-      if (this.frame.halted) throw this.frame.stopError;
-      if (this.#last) throw new DeadlineError(`Step "${this.path}" was not ready by its deadline`);
-      this.#checkAt(this.#nextCheck());
+      if (outcome.type !== 'fulfilled' && !halted && !this.#overran) throw outcome.error;
+      if (outcome.type === 'fulfilled' && (outcome.value ?? false) !== false) {
+        return this.complete(this.host.values.encode(outcome.value, 'output', this.path));
+      }
+      if (halted) throw this.frame.stopError;
+      if (this.#last) throw this.#deadlineError();
+      this.#checkAt({ at: this.#nextCheck() });
     } catch (error) {
       this.fail(error, attempts);
     }
@@ -62,21 +101,27 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
     return now + Math.max(interval, 1);
   }
 
-  #checkAt(moment: number): void {
-    const { checks } = this.host;
-    checks.set(this.path, moment);
-    this.waitUntil(Math.min(moment, this.#deadline), () => {
-      checks.delete(this.path);
+  #checkAt(note: Note): void {
+    const { notes } = this.host;
+    this.#phase = 'between';
+    this.#cutOff?.stop();
+    notes.set(this.path, note);
+    this.waitUntil(Math.min(note.at, this.#deadline), () => {
+      notes.delete(this.path);
       // Through the interpreter's turn, which comes after the answer to any write that is open.
       this.beforeRetry(() => {
         this.#phase = 'checking';
-        this.attempt(this.node.policy, 1);
+        this.attempt(this.node.policy, note.attempt ?? 1);
       });
     });
   }
 
-  override dispose(): void {
-    super.dispose();
-    if (!this.link) this.host.checks.delete(this.path);
+  #cutOffAt(moment: number, cutOff: () => void): void {
+    this.#cutOff?.stop();
+    this.#cutOff = new Alarm(moment, this.host.scheduler, cutOff);
+  }
+
+  #deadlineError(): DeadlineError {
+    return new DeadlineError(`Step "${this.path}" was not ready by its deadline`);
   }
 }

@@ -20,14 +20,14 @@ export class StepActivity extends CallingActivity<PlannedStep> {
   }
 
   start(): void {
-    const { attempts, awaitingRetry, wakeAt } = this.state;
+    const { attempts, awaitingRetry, wakeAt, error } = this.state;
     this.#executeAttempt = attempts;
     this.#phase = awaitingRetry ? 'delay' : 'beforeExecute';
     if (this.frame.halted) this.halt();
     if (!awaitingRetry) return this.#begin();
     // A stored delay is a wait like any other, after which `beforeExecute` is not repeated.
-    const retry = (): void => this.beforeRetry(() => (wakeAt === undefined ? this.#begin() : this.#execute()));
-    if (this.link) this.waitUntil(wakeAt ?? -Infinity, retry);
+    const retry = (): void => (wakeAt === undefined ? this.#begin() : this.#execute());
+    if (this.link) this.awaitStoredRetry(this.node.policy, error, attempts, retry);
   }
 
   halt(): void {
@@ -57,10 +57,6 @@ export class StepActivity extends CallingActivity<PlannedStep> {
 
   protected override retryFact(error: unknown, attempt: number): Extract<Fact, { type: 'stepRetrying' }> {
     return { type: 'stepRetrying', step: this.path, attempt, error };
-  }
-
-  protected override retryStartFact(): Fact {
-    return { type: 'retryStarted', step: this.path };
   }
 
   protected callbackEnded(outcome: FinalOutcome): void {

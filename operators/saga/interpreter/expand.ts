@@ -24,7 +24,7 @@ export function nextRound(frame: Frame, node: PlannedRepeat): Fact[] {
   const last = rounds?.nodes.at(index - 1);
   const previous = last && (outputOf(last, frame.host.values.decode) as object);
   const input = ask(frame, node, 'next', node.next, { index, previous });
-  return input === undefined ? [] : grow(frame, node, index, [input]);
+  return input === undefined || input === null ? [] : grow(frame, node, index, [input]);
 }
 
 function grow(frame: Frame, node: PlannedContainer, known: number, inputs: readonly unknown[]): Fact[] {

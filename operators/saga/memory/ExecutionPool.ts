@@ -77,6 +77,7 @@ export class ExecutionPool<I> {
   /** Kept only when the user names the executions, as nothing else can repeat an id. */
   readonly #byId: Map<string, Ticket> | undefined;
   #idPrefix: string | undefined;
+  #runs = 0;
 
   constructor(plan: Plan, options: ExecutionOptions<I>, loop: ActionLoop, emit: (event: SagaEvent) => void) {
     this.#plan = plan;
@@ -180,6 +181,8 @@ export class ExecutionPool<I> {
         plan,
         saga: plan.name,
         executionId: ticket.id,
+        // An id that the user gave may come again.
+        keyPrefix: this.#byId ? `${ticket.id}/${this.#makeId(this.#runs++)}` : ticket.id,
         input: ticket.input,
         scheduler: this.#scheduler,
         loop: actionsIn(ticket.context, this.#loop),

@@ -29,7 +29,7 @@ export function deliverSignals(
     try {
       if (values.has(path) && isEqual(values.get(path), value)) return;
       if (values.has(path)) throw otherValueError(path);
-      checkOpen(interpreter.state, path, interpreter.cancelled);
+      checkOpen(interpreter.state, path, interpreter.cancelled, scheduler.now());
       interpreter.signals.add(path, value);
     } catch (error) {
       refuse(path, error);

@@ -92,6 +92,7 @@ function draftOfNode(node: NodeState): Draft<NodeState> {
     startedAt: node.startedAt,
     finishedAt: node.finishedAt,
     error: node.error,
+    fraction: node.fraction,
     compensationAttempts: node.compensationAttempts,
     compensationStartedAt: node.compensationStartedAt,
     compensationFinishedAt: node.compensationFinishedAt,

@@ -26,8 +26,10 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
   const { at } = record;
   switch (record.type) {
     case 'queued':
-    case 'stepProgress':
     case 'signalRefused':
+      return;
+    case 'stepProgress':
+      reach(next, record.step).node.fraction = record.fraction;
       return;
     case 'started':
       next.status = 'running';
@@ -62,7 +64,6 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       const node = awaitRetry(next, record);
       node.attempts = record.attempt;
       node.error = record.error;
-      node.awaitingRetry = true;
       return;
     }
     case 'retryStarted': {
@@ -152,6 +153,7 @@ function awaitRetry(
   { step, wakeAt }: RecordOf<'stepRetrying' | 'compensationRetrying'>,
 ): Draft<NodeState> {
   const { node } = reach(next, step);
+  node.awaitingRetry = true;
   node.wakeAt = wakeAt;
   next.hasWaited ||= wakeAt !== undefined;
   return node;
@@ -180,6 +182,7 @@ function settleCompensation(place: Place, record: RecordOf<'compensationComplete
   node.compensationFinishedAt = record.at;
   node.compensationError = failure?.error;
   node.abandoned ||= failure?.abandoned === true;
+  node.awaitingRetry = false;
   node.wakeAt = undefined;
   if (failure) spread(place, undefined, true);
   followCompensations(place, record.at);

@@ -12,7 +12,7 @@ export interface NodeState extends Omit<ExecutionStep, 'children'> {
   readonly outputLost: boolean;
   /** It completed, even if it has been compensated since. */
   readonly completed: boolean;
-  /** An attempt has failed, and the next has not begun. */
+  /** An attempt of the step or its compensation has failed, and the next has not begun. */
   readonly awaitingRetry: boolean;
   /** An attempt of the step or its compensation may still take effect. */
   readonly abandoned: boolean;
@@ -139,6 +139,7 @@ export function newNode(name: string, path: string, kind: NodeKind, body?: Branc
     startedAt: undefined,
     finishedAt: undefined,
     error: undefined,
+    fraction: undefined,
     compensationAttempts: undefined,
     compensationStartedAt: undefined,
     compensationFinishedAt: undefined,

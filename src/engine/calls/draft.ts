@@ -23,6 +23,8 @@ export interface Draft extends ExecutionIdentity {
   readonly wakeAt: number | undefined;
   /** The tick of a schedule that it stands for. */
   readonly scheduledAt?: number;
+  /** The random part of its keys. Only an id that was given can come again, and needs one. */
+  readonly run: string | undefined;
   readonly trace?: TraceOrigin;
 }
 
@@ -55,13 +57,14 @@ export async function toDraft(
   const due = typeof delay === 'number' ? at + delay : Number(delay);
   if (due > LAST_DATE) throw new InvalidArgumentError('delay', 'over by the last moment that a Date can hold', delay);
   const wakeAt = due > at ? Math.ceil(due) : undefined;
-  return { id, saga, version, owner, partition, outline, input, priority: priority || undefined, at, wakeAt };
+  const run = options.id === undefined ? undefined : newId().slice(-12);
+  return { id, saga, version, owner, partition, outline, input, priority: priority || undefined, at, wakeAt, run };
 }
 
 /** A draft as a store takes it, with the first record of its log, and the state that this record gives. */
 export function toNewExecution(draft: Draft, now: number): { execution: NewExecution; state: SagaState } {
-  const { id, saga, version, owner, partition, outline, input, priority, at, wakeAt, scheduledAt, trace } = draft;
-  const queued = { type: 'queued', at, percent: 0, version, ...outline, wakeAt, scheduledAt, trace } as const;
+  const { id, saga, version, owner, partition, outline, input, priority, at, wakeAt, scheduledAt, run, trace } = draft;
+  const queued = { type: 'queued', at, percent: 0, version, ...outline, wakeAt, scheduledAt, run, trace } as const;
   const state = initialState(version, outline, at);
   const record = encodeRecord(queued, input);
   const summary = summaryAfter(state, [queued], undefined, wakeAt);

@@ -38,7 +38,7 @@ export async function signal(
 
     const log = replay(stored);
     if (log instanceof Error) throw new ConflictError(log.message);
-    checkOpen(log.state, path, stored.cancelRequested);
+    checkOpen(log.state, path, stored.cancelRequested, scheduler.now());
     const write = { path, value: encodeSignal(value, scheduler.now()), seenSeq: stored.seq };
     if ((await callForUser(() => store.signal(id, write))) === 'ok') break;
   }

@@ -6,7 +6,7 @@ import type { StoredSignal } from '../store/parts/waits.js';
 import type { StoredExecution } from '../store/Store.js';
 
 /** The facts that subscribers are not told, and a history shows. */
-const SHOWN_FACTS = ['retryStarted', 'compensationRetrying', 'resumed', 'discarded'];
+const SHOWN_FACTS = ['retryStarted', 'resumed', 'discarded'];
 
 /** They are named one by one, so that no field that a record gains can bring a value into a history. */
 const SHOWN_FIELDS = [

@@ -17,6 +17,7 @@ const UNSTORED_FIELDS = new Set(['saga', 'executionId', 'input', 'outputs']);
 interface Submission {
   readonly input?: Encoded;
   readonly scheduledAt?: number;
+  readonly run?: string;
   readonly trace?: TraceOrigin;
 }
 

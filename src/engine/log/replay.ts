@@ -16,6 +16,8 @@ export interface Replayed {
   readonly input: Encoded;
   /** The tick of the schedule that submitted it. */
   readonly scheduledAt?: number | undefined;
+  /** What sets its keys apart from those of any other run under its id, if that id was given. */
+  readonly run?: string | undefined;
   /** The span that submitted it. */
   readonly trace?: TraceOrigin;
   /** Whether it has ever been resumed. */
@@ -53,8 +55,8 @@ export function replay({ id, records, seq, summary }: StoredExecution, earlier?:
     // A worker would claim it, find nothing to do and give it back, without end.
     if (hasEnded(state.status) && !hasEnded(summary.status)) throw new Error('it has ended, and its summary has not');
     const size = records.reduce((sum, { length }) => sum + length, start.size ?? 0);
-    const { input, scheduledAt, trace } = start;
-    return { state, input, scheduledAt, trace, resumed, hasLargeOutput, size };
+    const { input, scheduledAt, run, trace } = start;
+    return { state, input, scheduledAt, run, trace, resumed, hasLargeOutput, size };
   } catch (cause) {
     const message = `The log of execution ${id} is unreadable at record ${done + 1}: ${(cause as Error).message}`;
     return cause instanceof LaterFormatError ? new LaterFormatError(message) : new Error(message);
@@ -63,9 +65,9 @@ export function replay({ id, records, seq, summary }: StoredExecution, earlier?:
 
 function submission(text: string): Replayed {
   const first = decodeRecord(text);
-  const { input, scheduledAt, trace } = first;
+  const { input, scheduledAt, run, trace } = first;
   if (first.type !== 'queued' || !input) throw new Error('it does not begin with its submission');
-  return { state: initialState(first.version, first, first.at), input, scheduledAt, trace, resumed: false };
+  return { state: initialState(first.version, first, first.at), input, scheduledAt, run, trace, resumed: false };
 }
 
 type NodeRecord = Exclude<Extract<SagaRecord, { step: string }>['type'], 'signalRefused'>;
@@ -78,7 +80,7 @@ const STATUS_BEFORE: Record<NodeRecord, readonly StepStatus[] | 'any'> = {
   stepExpanded: ['running'],
   stepProgress: ['running', 'waiting'],
   stepRetrying: ['running'],
-  retryStarted: ['running'],
+  retryStarted: ['running', 'compensating'],
   stepReturned: 'any',
   stepCompleted: ['running', 'waiting'],
   stepFailed: ['pending', 'running', 'waiting'],

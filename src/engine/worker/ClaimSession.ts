@@ -78,7 +78,7 @@ export class ClaimSession {
 
   #interpret(plan: Plan, log: Replayed): Promise<Rest | undefined> {
     const { context, pace } = this.#workplace;
-    const { state, input, scheduledAt } = log;
+    const { state, input, scheduledAt, run } = log;
     const held = this.#held;
     const address = { saga: plan.name, executionId: held.id, input: isLarge(input) ? undefined : decodeValue(input) };
     const emit = (event: SagaEvent): void =>
@@ -91,6 +91,7 @@ export class ClaimSession {
         plan,
         ...address,
         ...this.#writer.open(plan, log),
+        keyPrefix: run === undefined ? held.id : `${held.id}/${run}`,
         scheduledAt,
         scheduler: context.scheduler,
         loop,

@@ -1,4 +1,6 @@
 import type { Interpreter } from '../../../operators/saga/interpreter/Interpreter.js';
+import { nodeAt } from '../../../operators/saga/state/paths.js';
+import { isUnsettled } from '../../../operators/saga/state/state.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import type { Park } from '../store/parts/waits.js';
 import { hasPart } from '../store/storeParts.js';
@@ -13,21 +15,24 @@ export interface Rest extends Pick<Park, 'signalsSeen' | 'unlessCancelled' | 'me
   readonly until: number;
 }
 
-/** What to park, if the interpreter that has just stopped only waits. Checks add no records, so their times are a memo. */
+/** What to park, if the interpreter that has just stopped only waits. Its notes are the memo. */
 export function restOf(interpreter: Interpreter, { signalsSeen }: HeldClaim, until?: number): Rest | undefined {
   if (until === undefined) return undefined;
-  const { checks, cancelled, state } = interpreter;
-  const memo = checks.size > 0 ? JSON.stringify([...checks]) : undefined;
+  const { notes, cancelled, state } = interpreter;
+  const memo =
+    notes.size > 0 ? JSON.stringify(Array.from(notes, ([path, { at, ...more }]) => [path, at, more])) : undefined;
   return { until, signalsSeen, unlessCancelled: !cancelled && !state.irreversible, memo };
 }
 
-/** Tells an interpreter when its polls were to check next. */
+/** Tells an interpreter what was noted of the nodes that are still under way. A memo outlives its nodes. */
 export function recall(interpreter: Interpreter, memo: string | undefined): void {
   if (memo === undefined) return;
   try {
-    // A check that is never due is `null` in JSON.
-    for (const [path, at] of JSON.parse(memo) as [string, number | null][])
-      interpreter.checks.set(path, at ?? Infinity);
+    for (const [path, at, more] of JSON.parse(memo) as [string, number | null, object?][]) {
+      const node = nodeAt(interpreter.state, path);
+      // A check that is never due is `null` in JSON.
+      if (node && isUnsettled(node)) interpreter.notes.set(path, { ...more, at: at ?? Infinity });
+    }
   } catch {
     // A damaged memo costs only an early check.
   }

@@ -1,6 +1,7 @@
-import { BehaviorSubject, defer, EMPTY, filter, firstValueFrom, of, race, Subject } from 'rxjs';
+import { asyncScheduler, BehaviorSubject, filter, firstValueFrom, isObservable, of, race, Subject } from 'rxjs';
 import type { AttemptPolicy } from '../../../operators/attempt/config.js';
 import { andThen } from '../../../operators/attempt/andThen.js';
+import { delayOf } from '../../../operators/attempt/retry.js';
 import { plannedAt } from '../../../operators/saga/decisions/planned.js';
 import type { Plan, PlannedChild, PlannedNode, PlannedStep } from '../../../operators/saga/definition/Plan.js';
 import { DeadlineError } from '../../../operators/saga/events/DeadlineError.js';
@@ -110,18 +111,17 @@ export class Saboteur {
     };
   }
 
-  /** Retries at once, unless the failure is the fault, or the user's `delay` refuses on the spot. */
+  /** Retries at once, unless the failure is the fault, or the user's `when` or `delay` refuses on the spot. */
   #hurry({ retry, timeout, abortGrace }: AttemptPolicy, untimed: boolean): AttemptPolicy {
-    const { count, delay: usual } = retry;
     const delay = (error: unknown, retryCount: number) => {
-      if (error === this.#error) return EMPTY;
-      const refusal = typeof usual === 'function' ? [defer(() => usual(error, retryCount))] : [];
-      return race([...refusal, of(0)]);
+      const usual = delayOf(retry, error, retryCount, asyncScheduler);
+      return isObservable(usual) ? race(usual, of(0)) : of(0);
     };
+    const when = (error: unknown): boolean => error !== this.#error && (!retry.when || retry.when(error));
     return {
       timeout: untimed ? Infinity : timeout,
       abortGrace: untimed ? Infinity : abortGrace,
-      retry: { count: Math.min(count, MOST_RETRIES), delay },
+      retry: { count: Math.min(retry.count, MOST_RETRIES), when, delay },
     };
   }
 

@@ -1,8 +1,8 @@
-import { timer } from 'rxjs';
+import { EMPTY, NEVER, timer } from 'rxjs';
 import { backoff, defineSaga } from 'rxjs-juggle';
 import { createEngine, memoryStore } from 'rxjs-juggle/engine';
-import { describe, expect, it } from 'vitest';
-import { numbers } from '../../support/timeline.js';
+import { describe, expect, it, vi } from 'vitest';
+import { inTurn, numbers } from '../../support/timeline.js';
 import { withoutParts } from '../withoutParts.js';
 import { fail } from '../world.js';
 import { DAY, HOUR, job, MINUTE, SECOND, Site, UNHURRIED } from './Site.js';
@@ -301,16 +301,74 @@ describe('a retry delay', () => {
     expect(second.worker.values.map(({ type }: any) => type)).toEqual(['stepRetrying']);
   });
 
-  it('of any other kind keeps its slot, and is cut short by a deploy', async () => {
-    const site = new Site();
-    const saga = job().step('a', site.step({ result: twice, retry: { delay: () => timer(HOUR, site.clock) } }));
+  const places = [
+    ['a step', (site: Site, retry: object) => site.step({ result: twice, retry }), 'a'],
+    [
+      'a compensation',
+      (site: Site, retry: object) => site.step({ result: fail(), undo: twice, compensateConfig: { retry } }),
+      'undo a',
+    ],
+  ] as const;
+  const timesOf = (site: Site, what: string) =>
+    site.timed.filter((line) => line.startsWith(what)).map((line) => Number(line.slice(what.length)));
+
+  /** Deploys three times, a second apart, and gives the first worker. */
+  async function deployThrice(site: Site, saga: any) {
     const first = await site.begin(saga);
-    await site.run(4 * SECOND);
-    first.worker.close();
-    await site.run();
-    site.start(saga);
-    await site.run(SECOND);
-    expect([site.timed, count(first.operations, 'park')]).toEqual([['a 0', 'a 4000'], 0]);
+    let host = first;
+    for (const _ of numbers(3)) {
+      await site.run(SECOND);
+      host.worker.close();
+      await site.run();
+      host = site.start(saga);
+    }
+    return first;
+  }
+
+  describe.each(places)('of %s', (_, stepWith, what) => {
+    const wait = backoff({ initial: MINUTE, factor: 1, jitter: 0 });
+
+    it.each([
+      ['milliseconds', () => MINUTE],
+      ['a backoff', (error: unknown, retryCount: number) => wait(error, retryCount)],
+    ])('is parked, and outlasts deploys, if a function gives %s', async (_, delay) => {
+      const site = new Site();
+      const first = await deployThrice(site, job().step('a', stepWith(site, { count: 3, delay })));
+      await site.run(3 * MINUTE);
+      expect([timesOf(site, what), count(first.operations, 'park')]).toEqual([[0, MINUTE, 2 * MINUTE], 1]);
+    });
+
+    it('of any other kind keeps its slot, and begins again after each deploy', async () => {
+      const site = new Site();
+      const delay = () => timer(MINUTE, site.clock);
+      const first = await deployThrice(site, job().step('a', stepWith(site, { count: 3, delay })));
+      await site.run(3 * MINUTE);
+      expect([timesOf(site, what), count(first.operations, 'park')]).toEqual([[0, 63_000, 123_000], 0]);
+    });
+
+    it.each([
+      ['refuses', () => EMPTY],
+      ['throws', fail()],
+    ])('is not taken back if its delay %s the rebuilt error, nor is `when` asked again', async (_, refuse) => {
+      const site = new Site();
+      const when = vi.fn(() => true);
+      const delay = inTurn<any>(
+        () => NEVER,
+        refuse,
+        () => NEVER,
+      );
+      await deployThrice(site, job().step('a', stepWith(site, { when, delay })));
+      expect([timesOf(site, what), when.mock.calls.length]).toEqual([[0, SECOND], 2]);
+    });
+  });
+
+  it("of a poll's check is parked, and keeps its count across deploys", async () => {
+    const site = new Site();
+    const retry = { count: 2, delay: () => MINUTE };
+    const first = await deployThrice(site, job().poll('p', { check: site.callback(fail()), every: 1, retry }));
+    await site.run(5 * MINUTE);
+    expect([timesOf(site, 'p'), count(first.operations, 'park')]).toEqual([[0, MINUTE, 2 * MINUTE], 1]);
+    expect(await site.get()).toMatchObject({ status: 'failed', steps: [{ attempts: 3 }] });
   });
 
   it("of a step is ended by a cancel, and a compensation's is not", async () => {

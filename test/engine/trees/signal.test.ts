@@ -294,3 +294,27 @@ describe('engine.saga', () => {
     expect(() => new Site().start(sagas).engine.saga('jbo')).toThrow(new UnknownSagaError('jbo'));
   });
 });
+
+describe('a signal that could never be used is refused', () => {
+  it.each([
+    ["the wait's", () => job().waitFor('w', { deadline: MINUTE }), 'w'],
+    ["the saga's", () => job({ deadline: MINUTE }).waitFor('w'), 'w'],
+    ["a child's", () => job().child('c', { saga: job({ deadline: MINUTE }).waitFor('w'), input: () => 1 }), 'c/w'],
+  ])('after %s deadline, though no worker has had time for that', async (_, define, path) => {
+    const site = new Site();
+    const long = defineSaga('long').step('l', site.step({ takes: 3 * MINUTE }));
+    const { engine } = await site.begin([define(), long], {}, { maxConcurrent: 1 });
+    await engine.submit('long', undefined);
+    await site.run(2 * MINUTE);
+    await expectRefusal(site, ['x', path, 'late'], ConflictError, 'its deadline has passed');
+    await site.run(2 * MINUTE);
+    expect(await site.get()).toMatchObject({ status: 'failed', error: { name: 'DeadlineError' } });
+  });
+
+  it('for an item past the end of its list', async () => {
+    const site = new Site();
+    await site.begin(job().each('reviews', { saga: job().waitFor('verdict'), items: () => [1, 2] }));
+    await expectRefusal(site, ['x', 'reviews/2/verdict', 'yes'], ConflictError, '"reviews" has only 2 items');
+    await site.client.signal('x', 'reviews/1/verdict', 'yes');
+  });
+});

@@ -53,7 +53,7 @@ describe('after a crash', () => {
     expect(world.trace().slice(3)).toEqual(['undo c', 'undo b', 'undo b', 'undo a']);
     expect(world.calls.at(-1)?.context).toMatchObject({
       output: 'A',
-      idempotencyKey: 'x/a/compensate',
+      idempotencyKey: `${world.calls[0].context.idempotencyKey}/compensate`,
       error: { name: 'RangeError', message: 'too far', code: 'E_FAR', cause: { message: 'inner' } },
     });
   });

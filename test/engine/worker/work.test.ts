@@ -194,7 +194,8 @@ describe('closing', () => {
     world.boot(stages).work();
     await world.run(1_000);
     expect(world.timeline()).toEqual(['w1 a 0', 'w1 b 0', 'w2 b 500']);
-    expect(world.calls[2].context).toMatchObject({ attempt: 1, startedAt: 0, idempotencyKey: 'x/b' });
+    const { idempotencyKey } = world.calls[1].context;
+    expect(world.calls[2].context).toMatchObject({ attempt: 1, startedAt: 0, idempotencyKey });
     expect(await host.engine.get('x')).toMatchObject({ status: 'completed', steps: [{}, { attempts: 1 }] });
   });
 

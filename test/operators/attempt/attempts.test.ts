@@ -336,7 +336,7 @@ describe('retry', () => {
     ['throws', () => raise('delay'), 0],
     ['errors', () => throwError(() => new Error('delay')), 0],
     ['completes empty', () => EMPTY, 0],
-    ['gives nonsense', () => 5 as never, 0],
+    ['gives nonsense', () => true as never, 0],
     ['errors later', () => new Observable((s) => timer(4).subscribe(() => s.error('delay'))), 4],
   ])("ends with the attempt's error when the delay %s", (_, delay, at) =>
     marbles(({ flush }) => {

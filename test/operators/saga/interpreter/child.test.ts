@@ -96,14 +96,14 @@ describe("a child's steps", () => {
     const rounds = saga().repeat('r', { saga: leaf, next: (context) => (context.index ? undefined : note(context)) });
     const items = saga().each('e', { saga: rounds, items: (context) => [note(context)] });
     play(saga().child('c', { saga: items, input: note }).step('b', failing(1)));
-    expect(seen).toEqual([
+    expect(seen.map((line) => line.replaceAll(/ x\/[\w-]+/g, ' x/…'))).toEqual([
       'x c',
       'x c/e',
       'x c/e/0/r',
       'x c/e/0/r/0/m',
-      'x c/e/0/r/0/m x/c/e/0/r/0/m',
-      'x c/e/0/r/0/m x/c/e/0/r/0/m',
-      'x c/e/0/r/0/m x/c/e/0/r/0/m/compensate x/c/e/0/r/0/m',
+      'x c/e/0/r/0/m x/…/c/e/0/r/0/m',
+      'x c/e/0/r/0/m x/…/c/e/0/r/0/m',
+      'x c/e/0/r/0/m x/…/c/e/0/r/0/m/compensate x/…/c/e/0/r/0/m',
     ]);
   });
 

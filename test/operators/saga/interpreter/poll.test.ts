@@ -1,4 +1,4 @@
-import { asyncScheduler } from 'rxjs';
+import { asyncScheduler, NEVER } from 'rxjs';
 import { DeadlineError } from 'rxjs-juggle';
 import { describe, expect, it, vi } from 'vitest';
 import { inTurn, raise } from '../../../support/timeline.js';
@@ -48,7 +48,7 @@ describe('a poll', () => {
   it("gives each check a step's context", () => {
     const seen = vi.fn((context) => ({ ...context, aborted: context.signal.aborted }));
     const { ending } = poll({ every: 3 }, [no, seen]);
-    const address = { executionId: 'x', path: 'p', idempotencyKey: 'x/p' };
+    const address = { executionId: 'x', path: 'p', idempotencyKey: expect.stringMatching(/^x\/[\w-]+\/p$/) };
     expect(ending().outputs.p).toMatchObject({ ...address, input: 'i', startedAt: 10, attempt: 1, aborted: false });
   });
 
@@ -111,9 +111,28 @@ describe("a poll's deadline", () => {
     expect([checks, only('stepFailed')]).toEqual([[10], ['10 stepFailed p: DeadlineError']]);
   });
 
-  it('lets the last check retry', () => {
-    const { ending } = poll({ every: 9, deadline: 5, retry: { count: 1, delay: 2 } }, [no, () => failAfter(1), yes]);
-    expect(ending()).toMatchObject({ type: 'completed', at: 18 });
+  it('does not retry the last check', () => {
+    const { checks, only } = poll({ every: 9, deadline: 5, retry: { delay: 2 } }, [no, () => failAfter(1), yes]);
+    expect([checks, only('stepFailed')]).toEqual([[10, 15], ['16 stepFailed p: boom']]);
+  });
+
+  it.each([
+    ['a number', 4],
+    ['a function that gives a number', () => 4],
+    ['an Observable', () => after(4)],
+  ])('cuts short a retry delay that is %s, for the last check', (_, delay) => {
+    const { checks, only } = poll({ every: 1, deadline: 10, retry: { delay } }, [boom]);
+    expect([checks, only('stepFailed')]).toEqual([[10, 14, 18, 20], ['20 stepFailed p: boom']]);
+  });
+
+  it('gives a check that hangs abortGrace, from the deadline or from its own start', () => {
+    const { checks, only } = poll({ every: 1, deadline: 10, abortGrace: 3 }, [() => NEVER]);
+    expect([checks, only('stepFailed')]).toEqual([[10, 23], ['26 stepFailed p: DeadlineError']]);
+  });
+
+  it('gives a check its timeout instead, if it has one', () => {
+    const { ending } = poll({ every: 99, deadline: 10, abortGrace: 3, timeout: 8 }, [no, () => after(7, 'ready')]);
+    expect(ending()).toMatchObject({ type: 'completed', at: 27 });
   });
 });
 

@@ -37,8 +37,9 @@ describe('a repeat', () => {
     expect(play(repeat(upTo(0))).ending().outputs).toEqual({ r: [] });
   });
 
-  it('takes null and false as inputs', () => {
-    expect(play(repeat(({ index }) => [null, false][index])).ending().outputs.r).toEqual([{ m: null }, { m: false }]);
+  it('takes false and 0 as inputs, and ends at null', () => {
+    const { ending } = play(repeat(({ index }) => [false, 0, null, 'too far'][index]));
+    expect(ending().outputs.r).toEqual([{ m: false }, { m: 0 }]);
   });
 
   it('is undone last round first, one at a time', () => void diagram(repeat(upTo(3)).step('b', failing(1)), {

@@ -27,10 +27,17 @@ describe('a rollback', () => {
     const steps = { a: creating(['a1']), b: creating(['b1', 'b2', 'b3', 'b4']), c: creating(['c1']) };
     const { ending } = run(steps, { executionId: () => 'id' });
 
+    const [keys] = /^id\/[\w-]+/.exec(contexts[0].executeKey)!;
     const shared = { error: new Error('boom'), input: 'i', attempt: 1 };
     expect(contexts).toMatchObject([
-      { ...shared, output: undefined, outputs: { a: [1] }, executeKey: 'id/b', idempotencyKey: 'id/b/compensate' },
-      { ...shared, output: [1], executeKey: 'id/a', idempotencyKey: 'id/a/compensate' },
+      {
+        ...shared,
+        output: undefined,
+        outputs: { a: [1] },
+        executeKey: `${keys}/b`,
+        idempotencyKey: `${keys}/b/compensate`,
+      },
+      { ...shared, output: [1], executeKey: `${keys}/a`, idempotencyKey: `${keys}/a/compensate` },
     ]);
     expect([ending().type, resources.size]).toEqual(['failed', 0]);
   });
@@ -140,10 +147,11 @@ describe('a rollback', () => {
     expect(messagesOf(ending().error)).toEqual(['boom', 'undo', 'Timeout has occurred']);
   });
 
-  it("has no event for a compensation's retry", () => {
+  it("tells of a compensation's retry", () => {
     const { lines } = run({ a: { execute: boom, compensate: boom, compensateConfig: { retry: 1 } } });
     expect(lines.filter((line) => line.startsWith('compensation'))).toEqual([
       'compensationStarted a',
+      'compensationRetrying a: boom',
       'compensationFailed a: boom',
     ]);
   });

@@ -80,7 +80,8 @@ describe('a step', () => {
     const { ending, of } = run({ a: { execute: () => after(2, 'A') }, b }, { executionId: () => 'id' });
     await advance(7);
 
-    const shared = { executionId: 'id', input: 'i', outputs: { a: 'A' }, idempotencyKey: 'id/b', startedAt: 2 };
+    const idempotencyKey = expect.stringMatching(/^id\/[\w-]+\/b$/);
+    const shared = { executionId: 'id', input: 'i', outputs: { a: 'A' }, idempotencyKey, startedAt: 2 };
     const context = { ...shared, path: 'b', signal: expect.any(AbortSignal), progress: expect.any(Function) };
     expect(calls).toEqual([
       ['before', { ...context, attempt: 1 }],

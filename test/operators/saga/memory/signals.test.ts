@@ -156,3 +156,40 @@ describe('with a schema that takes its time', () => {
     expect([seen.ending().outputs.w, seen.stepsOf('signalRefused')]).toEqual([9, ['w']]);
   });
 });
+
+describe('a second signal', () => {
+  class Opaque {}
+  const loop = (n: number) => {
+    const value: any = { n };
+    return Object.assign(value, { value });
+  };
+  const [instance, looped] = [new Opaque(), loop(1)];
+
+  it.each<[unknown, unknown, boolean]>([
+    [Uint8Array.of(1).buffer, Uint8Array.of(2).buffer, false],
+    [Uint8Array.of(1).buffer, Uint8Array.of(1).buffer, true],
+    [/a/, /b/, false],
+    [new Set([1, 2]), new Set([2, 1]), true],
+    [new URL('https://example.com/a'), new URL('https://example.com/b'), false],
+    [new Error('a'), new Error('b'), false],
+    [{ instance }, { instance }, true],
+    [{ instance }, { instance: new Opaque() }, false],
+    [looped, looped, true],
+    [looped, loop(2), false],
+  ])('after %o, with %o, is a repeat: %s', (one, other, same) => {
+    const played = play(asking.sleep('s', { due: 9 }), {
+      signals: [
+        [1, 'w', one],
+        [2, 'w', other],
+      ],
+    });
+    expect(refusalsOf(played)).toEqual(same ? [] : ['2 ConflictError: "w" has had a signal with another value']);
+  });
+});
+
+it('refuses a signal for an item past the end of its list', () => {
+  const reviews = saga().each('e', { saga: asking, items: () => [1, 2] });
+  expect(refusalsOf(play(reviews, { signals: [[1, 'e/2/w']] }))).toEqual([
+    '1 ConflictError: "e/2/w" takes no signal: "e" has only 2 items',
+  ]);
+});
