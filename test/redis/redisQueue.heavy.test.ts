@@ -135,6 +135,21 @@ describeWith(redis, 'redisQueue', () => {
       ]);
     });
 
+    it('serves many waiting receives with one blocking read, and no warning', async () => {
+      const warn = vi.spyOn(process, 'emitWarning');
+      onTestFinished(() => warn.mockRestore());
+      const { queue } = await open({ waitTime: 20_000 });
+      const closing = new AbortController();
+      const receives = numbers(20).map(() =>
+        queue.receive(1, { signal: new AbortController().signal, closing: closing.signal }),
+      );
+      await eventually(async () => expect(await blocked()).toBe(1));
+      await queue.send(numbers(20));
+      expect((await Promise.all(receives)).flat()).toHaveLength(20);
+      closing.abort();
+      expect(warn).not.toHaveBeenCalled();
+    });
+
     it('waits for no longer than a lease', async () => {
       const { queue } = await open({ waitTime: 20_000, lease: 50 });
       expect(await Promise.race([queue.receive(1, context), lastValueFrom(timer(10_000))])).toEqual([]);
