@@ -4,15 +4,12 @@ import pg from 'pg';
 import { fromEvent, merge, NEVER, tap } from 'rxjs';
 import { consumeQueue, ingest } from 'rxjs-juggle';
 import { whileLeader } from 'rxjs-juggle/postgres';
-import { sqsQueue } from 'rxjs-juggle/sqs';
-import { localClient } from '../../../test/support/sqs.js';
+import { brokerNamed } from './brokers.js';
 import { eventsAfter, loadPosition, savePosition } from './feed.js';
 
-const [databaseUrl, sqsEndpoint, queueUrl] = process.argv.slice(2) as [string, string, string];
+const [databaseUrl, broker, ...address] = process.argv.slice(2) as [string, string, ...string[]];
 const pool = new pg.Pool({ connectionString: databaseUrl }).on('error', console.error);
-const client = localClient(sqsEndpoint);
-// Short times, so that the demonstration recovers and ends quickly.
-const queue = sqsQueue({ client, queueUrl, lease: 3_000, waitTime: 1_000 });
+const { queue, disconnect } = brokerNamed(broker).connect(...address);
 // A deployment would use 'SIGTERM'. This also fires if the process that started this one dies.
 const close = fromEvent(process, 'disconnect');
 
@@ -48,7 +45,7 @@ const work$ = NEVER.pipe(
 merge(feed$, work$).subscribe({
   next: (event) => 'error' in event && console.error(event.type, event.error),
   complete: () => {
-    client.destroy();
+    disconnect();
     void pool.end();
   },
 });

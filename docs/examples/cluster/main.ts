@@ -1,10 +1,10 @@
-// `npm run example:cluster`: three machines work through 5,000 rows, and two of them are killed on the way.
+// `npm run example:cluster [-- redis]`: three machines work through 5,000 rows, and two of them are killed on the way.
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { startPostgres } from '../../../test/support/postgres.js';
-import { startSqs } from '../../../test/support/sqs.js';
+import { brokerNamed } from './brokers.js';
 import { SCHEMA } from './feed.js';
 
 const ROWS = 5_000;
@@ -12,16 +12,17 @@ const ROWS = 5_000;
 const ROWS_AT_ONCE = 500;
 const PATIENCE = 60_000;
 
-const [postgres, sqs] = await Promise.all([startPostgres(), startSqs()]);
+const [brokerName = 'sqs'] = process.argv.slice(2);
+const broker = brokerNamed(brokerName);
+const [postgres, queue] = await Promise.all([startPostgres(), broker.start()]);
 const pool = new pg.Pool(postgres.config);
 await pool.query(SCHEMA);
-const queueUrl = await sqs.createQueue();
-console.log('PostgreSQL and the SQS emulator are running.');
+console.log(`PostgreSQL and ${broker.title} are running.`);
 
 const machines = new Map<string, ChildProcess>();
 let leader = '';
 for (const name of ['A', 'B', 'C']) {
-  const machine = fork(new URL('machine.ts', import.meta.url), [postgres.url, sqs.endpoint, queueUrl]);
+  const machine = fork(new URL('machine.ts', import.meta.url), [postgres.url, brokerName, ...queue.address]);
   machines.set(name, machine);
   machine.on('message', () => {
     leader = name;
@@ -65,7 +66,7 @@ try {
   );
   await runUntil(ROWS);
   // What the dead had done but not acked comes again when its lease runs out.
-  while (Object.values(await sqs.counts(queueUrl)).some((count) => count > 0)) await sleep(100);
+  while (!(await queue.isDrained())) await sleep(100);
 } finally {
   const survivors = [...machines.values()].filter(({ connected }) => connected);
   for (const machine of survivors) machine.disconnect();
@@ -74,5 +75,5 @@ try {
   const { handled, repeated } = await tally();
   console.log(`${handled} of ${ROWS} rows were handled, ${repeated} of them more than once.`);
   await pool.end();
-  await Promise.all([postgres.stop(), sqs.stop()]);
+  await Promise.all([postgres.stop(), queue.stop()]);
 }
