@@ -3,7 +3,7 @@ import { Line, Waiter } from '../line/Line.js';
 import type { Capacity } from './refill.js';
 
 /** A pulled task that has not ended. */
-export class Held<T> extends Waiter {
+export class PulledTask<T> extends Waiter {
   readonly id: number;
   readonly task: T;
   /** Set if it is to wait for a slot. */
@@ -19,44 +19,44 @@ export class Held<T> extends Waiter {
 }
 
 /** The line of a processor. Its tasks can be given back, and one that fails takes the rest of its partition with it. */
-export class Gate<T> extends Line<Held<T>> implements Capacity {
+export class Gate<T> extends Line<PulledTask<T>> implements Capacity {
   /** How many tasks have run and ended. */
   ended = 0;
   /** Arriving tasks are to be released, not added. */
   shut = false;
 
   /** Made when first needed, since most processors never look a task up. */
-  #byTask: Map<T, Held<T>> | undefined;
+  #byTask: Map<T, PulledTask<T>> | undefined;
 
   /** Looks up a task that is equal to no other. */
-  find(task: T): Held<T> | undefined {
-    this.#byTask ??= new Map(this.list().map((held) => [held.task, held]));
+  find(task: T): PulledTask<T> | undefined {
+    this.#byTask ??= new Map(this.list().map((pulled) => [pulled.task, pulled]));
     return this.#byTask.get(task);
   }
 
-  override add(held: Held<T>): void {
-    super.add(held);
-    this.#byTask?.set(held.task, held);
+  override add(pulled: PulledTask<T>): void {
+    super.add(pulled);
+    this.#byTask?.set(pulled.task, pulled);
   }
 
-  override remove(held: Held<T>): void {
-    super.remove(held);
-    this.#byTask?.delete(held.task);
-    if (held.hasSlot) this.ended++;
+  override remove(pulled: PulledTask<T>): void {
+    super.remove(pulled);
+    this.#byTask?.delete(pulled.task);
+    if (pulled.hasSlot) this.ended++;
   }
 
   /** Removes a task that will not succeed. Those behind it cannot run in order now, and are removed and returned. */
-  drop(held: Held<T>): Held<T>[] {
-    const stranded: Held<T>[] = [];
-    for (let next = held.behind; next; next = next.behind) stranded.push(next);
-    for (const gone of [...stranded, held]) this.remove(gone);
+  drop(pulled: PulledTask<T>): PulledTask<T>[] {
+    const stranded: PulledTask<T>[] = [];
+    for (let next = pulled.behind; next; next = next.behind) stranded.push(next);
+    for (const gone of [...stranded, pulled]) this.remove(gone);
     return stranded;
   }
 
   /** Removes and returns every waiting task. */
-  dropWaiting(): Held<T>[] {
-    const waiting = this.list().filter((held) => !held.hasSlot);
-    for (const held of waiting) this.remove(held);
+  dropWaiting(): PulledTask<T>[] {
+    const waiting = this.list().filter((pulled) => !pulled.hasSlot);
+    for (const pulled of waiting) this.remove(pulled);
     return waiting;
   }
 }

@@ -64,8 +64,8 @@ export class Lifecycle<T> {
     });
   }
 
-  /** What the stream does now that nothing is held or open, if anything: report `idle`, or end. */
-  whenQuiet(): Observable<TaskEvent<T, never>> | undefined {
+  /** Reports `idle` or ends the stream, if nothing is held or open and one of those is due. */
+  restOrEnd(): Observable<TaskEvent<T, never>> | undefined {
     const { settings, gate, puller, releaser } = this.#parts;
     if (gate.size > 0 || puller.openPulls > 0 || releaser.open > 0) return undefined;
     if (this.#closed) return this.#end();

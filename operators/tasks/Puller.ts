@@ -7,7 +7,7 @@ import { unsubscribeQuietly } from '../support/teardown.js';
 import type { ActionLoop } from '../support/ActionLoop.js';
 import type { YieldGuard } from '../support/YieldGuard.js';
 import type { Settings } from './config.js';
-import { type Gate, Held } from './Gate.js';
+import { type Gate, PulledTask } from './Gate.js';
 import type { Supply } from './refill.js';
 import type { Releaser } from './Releaser.js';
 import type { TaskEvent } from './TaskEvent.js';
@@ -38,7 +38,7 @@ interface OpenPull<T> {
 
 /** Makes pulls, hands their tasks to the gate, and keeps what they show of the supply. */
 export class Puller<T> implements Supply {
-  woken = false;
+  pullOwed = false;
   flowing = false;
   /** How many pulls have begun. */
   begun = 0;
@@ -84,12 +84,12 @@ export class Puller<T> implements Supply {
   }
 
   wake(): void {
-    this.woken = true;
+    this.pullOwed = true;
     this.#news++;
   }
 
-  /** A task has ended, which may have made others ready at the source. */
-  taskEnded(): void {
+  /** Hears that a task has ended or gone back, which may have made others ready at the source. */
+  noteChange(): void {
     this.#news++;
   }
 
@@ -146,7 +146,7 @@ export class Puller<T> implements Supply {
         brokenKeys: undefined,
       };
 
-      this.woken = false;
+      this.pullOwed = false;
       this.begun++;
       this.#open.add(open);
       yieldGuard.noteWork(scheduler.now());
@@ -163,18 +163,18 @@ export class Puller<T> implements Supply {
     const { gate, releaser } = this.#parts;
     this.#settings.onPulled?.(tasks);
     const at = scheduler.now();
-    const unwanted: Held<T>[] = [];
+    const unwanted: PulledTask<T>[] = [];
     for (const task of tasks) {
-      const held = new Held(this.#nextId++, task);
-      held.pulledAt = at;
+      const pulled = new PulledTask(this.#nextId++, task);
+      pulled.pulledAt = at;
       try {
-        held.key = partitionBy?.(task);
+        pulled.key = partitionBy?.(task);
       } catch (error) {
-        releaser.refuse(held, error);
+        releaser.refuse(pulled, error);
         continue;
       }
-      if (gate.shut || pull.brokenKeys?.has(held.key)) unwanted.push(held);
-      else gate.add(held);
+      if (gate.shut || pull.brokenKeys?.has(pulled.key)) unwanted.push(pulled);
+      else gate.add(pulled);
     }
     releaser.release(unwanted);
 
@@ -191,7 +191,7 @@ export class Puller<T> implements Supply {
     loop.post(() => {
       this.#settings.onPulled?.(tasks);
       releaser.events.next({ type: 'pulled', at: this.#settings.scheduler.now(), limit, count: tasks.length });
-      releaser.release(tasks.map((task) => new Held(this.#nextId++, task)));
+      releaser.release(tasks.map((task) => new PulledTask(this.#nextId++, task)));
     });
   }
 
@@ -224,7 +224,7 @@ export class Puller<T> implements Supply {
 
   #backOff(error: unknown): void {
     this.flowing = false;
-    this.woken = true;
+    this.pullOwed = true;
     // Pulls that were open together and failed together are one failure.
     if (this.#stopped || this.#backingOff) return;
     this.#backingOff = true;

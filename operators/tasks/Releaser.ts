@@ -2,7 +2,7 @@ import { Subject } from 'rxjs';
 import { Attempt, type Caller, NO_GRACE } from '../attempt/Attempt.js';
 import type { ActionLoop } from '../support/ActionLoop.js';
 import type { Settings } from './config.js';
-import type { Held } from './Gate.js';
+import type { PulledTask } from './Gate.js';
 import type { TaskEvent } from './TaskEvent.js';
 
 /** Ends the tasks that will not run. It goes on working after the stream has ended, for pulls that return late. */
@@ -23,7 +23,7 @@ export class Releaser<T> {
   }
 
   /** Gives tasks back to their source. */
-  release(unwanted: readonly Held<T>[]): void {
+  release(unwanted: readonly PulledTask<T>[]): void {
     if (unwanted.length === 0) return;
     const { release, policy, scheduler } = this.#settings;
     const tasks = unwanted.map(({ task }) => task);
@@ -45,7 +45,7 @@ export class Releaser<T> {
   }
 
   /** Fails a task that never started. */
-  refuse({ id, task }: Held<T>, error: unknown): void {
+  refuse({ id, task }: PulledTask<T>, error: unknown): void {
     this.#loop.post(() =>
       this.events.next({ type: 'taskFailed', at: this.#settings.scheduler.now(), id, task, error }),
     );

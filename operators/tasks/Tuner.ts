@@ -2,12 +2,12 @@ import { steadyNow } from '../support/timers.js';
 import { afterPull, afterWork, choose, NO_PULLS, NO_TASKS } from '../tuning/prefetchLaw.js';
 import type { Settings } from './config.js';
 import type { Gate } from './Gate.js';
-import type { Pace } from './refill.js';
+import type { RefillRules } from './refill.js';
 import type { TaskEvent } from './TaskEvent.js';
 
-/** Keeps the pace of a processor that tunes itself: it feeds the law of `prefetch: 'auto'`, and reports each change. */
+/** Keeps the refill rules of a processor that tunes itself: it feeds the law of `prefetch: 'auto'`, and reports each change. */
 export class Tuner<T> {
-  pace: Pace;
+  rules: RefillRules;
 
   readonly #settings: Settings<T>;
   readonly #gate: Gate<T>;
@@ -18,7 +18,7 @@ export class Tuner<T> {
   #seen: readonly [at: number, limit: number, running: number, ended: number] = [0, 0, 0, 0];
 
   constructor(settings: Settings<T>, gate: Gate<T>) {
-    this.pace = this.#settings = settings;
+    this.rules = this.#settings = settings;
     this.#gate = gate;
   }
 
@@ -38,7 +38,7 @@ export class Tuner<T> {
     const { scheduler, autoPrefetch, maxPullSize, maxConcurrentPulls } = this.#settings;
     const { limit, running, ended } = this.#gate;
     const [then, limitThen, runningThen, endedThen] = this.#seen;
-    const before = this.pace.prefetch;
+    const before = this.rules.prefetch;
     const now = steadyNow(scheduler);
     this.#seen = [now, limit, running, ended];
 
@@ -48,9 +48,9 @@ export class Tuner<T> {
       const [prefetch, batch] = choose(this.#tasks, this.#source, limit, maxConcurrentPulls, before);
       const [, , pullSize] = this.#source;
       const minConcurrent = limit - batch + 1;
-      this.pace = { prefetch, minConcurrent, maxPullSize: Math.min(maxPullSize, pullSize), maxConcurrentPulls };
+      this.rules = { prefetch, minConcurrent, maxPullSize: Math.min(maxPullSize, pullSize), maxConcurrentPulls };
     }
-    const { prefetch } = this.pace;
+    const { prefetch } = this.rules;
     if (limit === limitThen && prefetch === before) return undefined;
     return { type: 'tuned', at: scheduler.now(), maxConcurrent: limit, prefetch };
   }

@@ -19,7 +19,7 @@ import { aLimit } from '../support/limit.js';
 import { sleep } from '../support/timers.js';
 import { aTrigger, type Trigger } from '../support/trigger.js';
 import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
-import type { Pace } from './refill.js';
+import type { RefillRules } from './refill.js';
 
 /** What `pull` is told. */
 export interface PullContext<T = unknown> {
@@ -88,13 +88,15 @@ export interface ProcessTasksConfig<T, R = unknown, W = Work<R>, H = T> extends 
 
 /** A {@link ProcessTasksConfig}, checked, with its defaults filled in. */
 export interface Settings<T>
-  extends Pace, Pick<ProcessTasksConfig<T>, 'pull' | 'process' | 'period' | 'partitionBy' | 'release' | 'close'> {
+  extends
+    RefillRules,
+    Pick<ProcessTasksConfig<T>, 'pull' | 'process' | 'period' | 'partitionBy' | 'release' | 'close'> {
   /** The operator that the user called, for error messages. */
   readonly owner: string;
   readonly maxConcurrent: number | Observable<number>;
   /** Replaces `maxConcurrent` for each subscription. */
   readonly adapter?: Adapter;
-  /** A tuner sets the pace, within `maxPullSize` and `maxConcurrentPulls`. */
+  /** A tuner sets the refill rules, within `maxPullSize` and `maxConcurrentPulls`. */
   readonly autoPrefetch?: boolean;
   /** Hears of pulled tasks, however late, before any of them starts or is released. */
   readonly onPulled?: (tasks: readonly T[]) => void;

@@ -16,7 +16,7 @@ export function createParts<T>(settings: Settings<T>, loop: ActionLoop, giveUp: 
   const gate = new Gate<T>();
   const tuner = settings.autoPrefetch || settings.adapter ? new Tuner(settings, gate) : undefined;
   const yieldGuard = new YieldGuard(loop, settings.scheduler);
-  const releaser = new Releaser(settings, loop, () => puller.taskEnded());
+  const releaser = new Releaser(settings, loop, () => puller.noteChange());
   const puller: Puller<T> = new Puller({ settings, loop, gate, yieldGuard, releaser, tuner }, giveUp);
   return { settings, loop, gate, yieldGuard, releaser, tuner, puller };
 }

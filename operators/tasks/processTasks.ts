@@ -85,16 +85,16 @@ export function processor<T, R>(given: Settings<T>, controls: Controls<T>): Oper
         tap({ next: () => loop.run(() => puller.wake()), complete: () => lifecycle.endAtRest() }),
       );
       const refills = loop.poll(() =>
-        yieldGuard.mustYield ? undefined : refillSize(tuner?.pace ?? settings, puller, gate),
+        yieldGuard.mustYield ? undefined : refillSize(tuner?.rules ?? settings, puller, gate),
       );
       const admitted = loop.poll(() => (yieldGuard.mustYield ? undefined : gate.admit()));
 
       return merge(
         releaser.events,
         tuner ? loop.poll(() => tuner.retune()) : EMPTY,
-        admitted.pipe(mergeMap((held) => runTasks(held, parts))),
+        admitted.pipe(mergeMap((pulled) => runTasks(pulled, parts))),
         refills.pipe(mergeMap((limit) => puller.pull(limit))),
-        loop.poll(() => lifecycle.whenQuiet()).pipe(mergeAll()),
+        loop.poll(() => lifecycle.restOrEnd()).pipe(mergeAll()),
         steer(parts, lifecycle, controls, wakes),
       ) as Observable<TaskEvent<T, R>>;
     });

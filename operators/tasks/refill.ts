@@ -1,5 +1,5 @@
 /** The options that decide when to pull, and how much. */
-export interface Pace {
+export interface RefillRules {
   readonly minConcurrent: number;
   readonly prefetch: number;
   readonly maxPullSize: number;
@@ -9,7 +9,7 @@ export interface Pace {
 /** What is known of the source of tasks. */
 export interface Supply {
   /** A wake has come, or a pull has failed, since the last pull began. */
-  readonly woken: boolean;
+  readonly pullOwed: boolean;
   /** A pull found nothing, and nothing has happened since it began that could change that. */
   readonly drained: boolean;
   /** The last pull returned tasks. */
@@ -30,18 +30,18 @@ export interface Capacity {
 }
 
 /** The refill predicate: how many tasks to pull now, if any. */
-export function refillSize(pace: Pace, supply: Supply, { limit, size }: Capacity): number | undefined {
+export function refillSize(rules: RefillRules, supply: Supply, { limit, size }: Capacity): number | undefined {
   if (limit === 0 || supply.blocked) return undefined;
-  if (supply.openPulls >= (supply.flowing ? pace.maxConcurrentPulls : 1)) return undefined;
+  if (supply.openPulls >= (supply.flowing ? rules.maxConcurrentPulls : 1)) return undefined;
 
   const load = size + supply.reserved;
-  const runningLow = !supply.drained && load < Math.min(pace.minConcurrent, limit) + pace.prefetch;
-  const room = limit + pace.prefetch - load;
-  return (supply.woken || runningLow) && room > 0 ? Math.min(room, pace.maxPullSize) : undefined;
+  const runningLow = !supply.drained && load < Math.min(rules.minConcurrent, limit) + rules.prefetch;
+  const room = limit + rules.prefetch - load;
+  return (supply.pullOwed || runningLow) && room > 0 ? Math.min(room, rules.maxPullSize) : undefined;
 }
 
 /** Whether, with no pull open, only a wake or a finished task can cause another pull. */
-export function isResting(pace: Pace, supply: Supply): boolean {
-  const onlyWakesPull = pace.minConcurrent + pace.prefetch === 0;
-  return !supply.woken && (supply.drained || onlyWakesPull);
+export function isResting(rules: RefillRules, supply: Supply): boolean {
+  const onlyWakesPull = rules.minConcurrent + rules.prefetch === 0;
+  return !supply.pullOwed && (supply.drained || onlyWakesPull);
 }

@@ -3,7 +3,7 @@ import type { Attempt } from '../attempt/Attempt.js';
 import { RetryLoop, type FinalOutcome, type RetryingCaller } from '../attempt/RetryLoop.js';
 import { contextOf } from '../attempt/context.js';
 import type { AttemptSpan, TaskTrace } from '../attempt/Telemetry.js';
-import type { Held } from './Gate.js';
+import type { PulledTask } from './Gate.js';
 import type { Parts } from './parts.js';
 import type { TaskEvent } from './TaskEvent.js';
 
@@ -11,21 +11,21 @@ import type { TaskEvent } from './TaskEvent.js';
  * Runs a task that the gate has admitted, and all that it can admit right behind it, and frees each slot as its task
  * ends. They share one inner Observable, because a subscription for each would double the cost of a task.
  */
-export function runTasks<T>(first: Held<T>, parts: Parts<T>): Observable<TaskEvent<T>> {
+export function runTasks<T>(first: PulledTask<T>, parts: Parts<T>): Observable<TaskEvent<T>> {
   return new Observable((subscriber) => {
     const { settings, loop, gate, yieldGuard } = parts;
     const wave: Wave<T> = { subscriber, running: 0 };
-    let held: Held<T> | undefined = first;
-    while (held) {
+    let pulled: PulledTask<T> | undefined = first;
+    while (pulled) {
       const at = settings.scheduler.now();
-      const run = new TaskRun(held, parts, wave, settings.traceTask?.(held.task, at - held.pulledAt));
+      const run = new TaskRun(pulled, parts, wave, settings.traceTask?.(pulled.task, at - pulled.pulledAt));
       const attempts = new RetryLoop(run, settings.policy, settings.scheduler);
-      held.attempts = attempts;
+      pulled.attempts = attempts;
       wave.running++;
       yieldGuard.noteWork(at);
-      subscriber.next({ type: 'taskStarted', at, id: held.id, task: held.task });
+      subscriber.next({ type: 'taskStarted', at, id: pulled.id, task: pulled.task });
       attempts.start();
-      held = loop.hasNews || yieldGuard.mustYield ? undefined : gate.admit();
+      pulled = loop.hasNews || yieldGuard.mustYield ? undefined : gate.admit();
     }
   });
 }
@@ -38,28 +38,28 @@ interface Wave<T> {
 
 /** Fails a held task from outside, whether it waits or runs. */
 export function revokeTask<T>(task: T, error: unknown, parts: Parts<T>): void {
-  const held = parts.gate.find(task);
-  if (!held) return;
-  if (held.attempts) return held.attempts.fail(error);
-  parts.releaser.refuse(held, error);
-  parts.releaser.release(drop(held, parts));
-  parts.puller.taskEnded();
+  const pulled = parts.gate.find(task);
+  if (!pulled) return;
+  if (pulled.attempts) return pulled.attempts.fail(error);
+  parts.releaser.refuse(pulled, error);
+  parts.releaser.release(drop(pulled, parts));
+  parts.puller.noteChange();
 }
 
 /** Removes a task that did not succeed, and gives those of its partition that may no longer run. */
-function drop<T>(held: Held<T>, { gate, puller }: Parts<T>): Held<T>[] {
-  puller.breakPartition(held.key);
-  return gate.drop(held);
+function drop<T>(pulled: PulledTask<T>, { gate, puller }: Parts<T>): PulledTask<T>[] {
+  puller.breakPartition(pulled.key);
+  return gate.drop(pulled);
 }
 
 class TaskRun<T> implements RetryingCaller {
-  readonly #held: Held<T>;
+  readonly #pulled: PulledTask<T>;
   readonly #parts: Parts<T>;
   readonly #wave: Wave<T>;
   readonly #trace: TaskTrace | undefined;
 
-  constructor(held: Held<T>, parts: Parts<T>, wave: Wave<T>, trace: TaskTrace | undefined) {
-    this.#held = held;
+  constructor(pulled: PulledTask<T>, parts: Parts<T>, wave: Wave<T>, trace: TaskTrace | undefined) {
+    this.#pulled = pulled;
     this.#parts = parts;
     this.#wave = wave;
     this.#trace = trace;
@@ -67,7 +67,7 @@ class TaskRun<T> implements RetryingCaller {
 
   call(attempt: Attempt): unknown {
     const { process } = this.#parts.settings;
-    return process(this.#held.task, contextOf({ signal: attempt, attempt: attempt.number }));
+    return process(this.#pulled.task, contextOf({ signal: attempt, attempt: attempt.number }));
   }
 
   trace(number: number): AttemptSpan | undefined {
@@ -85,22 +85,22 @@ class TaskRun<T> implements RetryingCaller {
   }
 
   #end(outcome: FinalOutcome): void {
-    const held = this.#held;
-    const { id, task } = held;
+    const pulled = this.#pulled;
+    const { id, task } = pulled;
     const { gate, puller, releaser, settings } = this.#parts;
     const { subscriber } = this.#wave;
     const at = settings.scheduler.now();
 
     this.#trace?.end(outcome);
-    puller.taskEnded();
+    puller.noteChange();
     if (outcome.type === 'fulfilled') {
-      gate.remove(held);
+      gate.remove(pulled);
       puller.taskCompleted();
       subscriber.next({ type: 'taskCompleted', at, id, task, result: outcome.value });
     } else if (outcome.type === 'aborted') {
-      releaser.release([held, ...drop(held, this.#parts)]);
+      releaser.release([pulled, ...drop(pulled, this.#parts)]);
     } else {
-      releaser.release(drop(held, this.#parts));
+      releaser.release(drop(pulled, this.#parts));
       subscriber.next({ type: 'taskFailed', at, id, task, error: outcome.error });
       puller.taskFailed(outcome.error);
     }

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { Gate, Held } from '../../../operators/tasks/Gate.js';
+import { Gate, PulledTask } from '../../../operators/tasks/Gate.js';
 
 it('admits a later task of a partition whose waiting tasks were all dropped', () => {
   const gate = new Gate<string>();
-  const add = (task: string) => gate.add(Object.assign(new Held(0, task), { key: 'same' }));
+  const add = (task: string) => gate.add(Object.assign(new PulledTask(0, task), { key: 'same' }));
   ['a', 'b', 'c'].forEach(add);
   expect(gate.dropWaiting().map(({ task }) => task)).toEqual(['a', 'b', 'c']);
 
