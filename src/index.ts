@@ -9,14 +9,11 @@ export type { OrderConfig } from '../operators/line/order.js';
 export type { ProcessTasksConfig, PullContext, TaskContext } from '../operators/tasks/config.js';
 export { processTasks } from '../operators/tasks/processTasks.js';
 export type { TaskEvent } from '../operators/tasks/TaskEvent.js';
-export {
-  type BatchConfig,
-  type FetchContext,
-  processBatches,
-  type ProcessBatchesConfig,
-} from '../operators/tasks/processBatches.js';
+export type { BatchConfig, FetchContext } from '../operators/tasks/oneAtATime.js';
+export { processBatches, type ProcessBatchesConfig } from '../operators/tasks/processBatches.js';
 export { ingest, type IngestConfig } from '../operators/tasks/ingest.js';
 export type { Page } from '../operators/tasks/Page.js';
+export { toResults } from '../operators/tasks/toResults.js';
 export { type TaskStats, toTaskStats } from '../operators/tasks/toTaskStats.js';
 export type { AdaptiveLimit } from '../operators/tuning/Adapter.js';
 export { adaptiveLimit, type AdaptiveLimitConfig } from '../operators/tuning/adaptiveLimit.js';

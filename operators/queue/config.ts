@@ -26,8 +26,8 @@ export interface ConsumeQueueConfig<M extends Message = Message, R = unknown, W 
   ProcessTasksConfig<M, R, W>,
   'pull' | 'release' | 'partitionBy'
 > {
-  /** Wake at once and then every `period` milliseconds, until the source completes. Default: 1,000. */
-  period?: number;
+  /** Milliseconds between wakes, or a function of the number of empty receives in a row. Default: 1,000. */
+  period?: number | ((emptyPulls: number) => number);
   /** The most messages that one receive asks for. Default, and at most: the queue's `maxBatch`. */
   maxPullSize?: number;
   /** How many receives may be open while they keep returning messages. Default: 10. */
@@ -88,13 +88,14 @@ export function toQueueSettings<M extends Message>(
     period,
     maxConcurrentPulls,
     pullTimeout,
-    pull: queue.receive,
+    // Each subscription brings its own two.
+    pull: () => [],
+    release: () => {},
     partitionBy: ({ group }) => group,
   });
 
   return {
     ...settings,
-    sourceWithholds: true,
     traceTask: hooksOf(config.telemetry)?.messages(queue.messaging),
     maxPullSize: Math.min(settings.maxPullSize, queue.maxBatch),
     queue,

@@ -11,7 +11,7 @@ import {
   throwError,
   type Observable,
 } from 'rxjs';
-import type { Result } from '../attempt/work.js';
+import { mapWork, type Result } from '../attempt/work.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDown.js';
 import { processor } from '../tasks/processTasks.js';
@@ -53,11 +53,15 @@ function consumer<M extends Message, R>(
   const leases = new MessageLeases(settings);
   const outbox = new Outbox(settings, leases, loop);
   const closing = new AbortController();
+  const takeLeases = (received: unknown): unknown => {
+    if (Array.isArray(received)) leases.take(received);
+    return received;
+  };
   const run = processor<M, R>(
     {
       ...settings,
-      pull: (limit, { signal }) => settings.queue.receive(limit, { signal, closing: closing.signal }),
-      onPulled: (messages) => leases.take(messages),
+      pull: (limit, { signal }) =>
+        mapWork(settings.queue.receive(limit, { signal, closing: closing.signal }), takeLeases),
       release: (messages) => outbox.release(messages),
     },
     {
@@ -66,7 +70,9 @@ function consumer<M extends Message, R>(
       intervene: (parts) =>
         merge(
           leases.lost.pipe(tap(({ task, error }) => loop.run(() => revokeTask(task, error, parts)))),
-          outbox.holdPulls.pipe(tap((hold) => loop.run(() => (parts.puller.heldBack = hold)))),
+          outbox.holdPulls.pipe(
+            tap((hold) => loop.run(() => parts.puller.pausedFor[hold ? 'add' : 'delete']('outbox'))),
+          ),
         ),
       releaseWhilePaused: true,
       onClosing: () => {

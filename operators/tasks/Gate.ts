@@ -1,3 +1,4 @@
+import { Subject } from 'rxjs';
 import type { RetryLoop } from '../attempt/RetryLoop.js';
 import { Line, Waiter } from '../line/Line.js';
 import type { Capacity } from './refill.js';
@@ -6,15 +7,15 @@ import type { Capacity } from './refill.js';
 export class PulledTask<T> extends Waiter {
   readonly id: number;
   readonly task: T;
-  /** Set if it is to wait for a slot. */
-  pulledAt = 0;
+  readonly pulledAt: number;
   /** Set once it runs. */
   attempts: RetryLoop | undefined;
 
-  constructor(id: number, task: T) {
+  constructor(id: number, task: T, pulledAt: number) {
     super();
     this.id = id;
     this.task = task;
+    this.pulledAt = pulledAt;
   }
 }
 
@@ -24,6 +25,8 @@ export class Gate<T> extends Line<PulledTask<T>> implements Capacity {
   ended = 0;
   /** Arriving tasks are to be released, not added. */
   shut = false;
+  /** Emits the key of each partition in which a task did not succeed. */
+  readonly brokenKeys = new Subject<unknown>();
 
   /** Made when first needed, since most processors never look a task up. */
   #byTask: Map<T, PulledTask<T>> | undefined;
@@ -50,6 +53,7 @@ export class Gate<T> extends Line<PulledTask<T>> implements Capacity {
     const stranded: PulledTask<T>[] = [];
     for (let next = pulled.behind; next; next = next.behind) stranded.push(next);
     for (const gone of [...stranded, pulled]) this.remove(gone);
+    if (pulled.key !== undefined) this.brokenKeys.next(pulled.key);
     return stranded;
   }
 

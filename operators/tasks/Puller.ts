@@ -1,6 +1,5 @@
-import { Observable, type Subscriber, type Subscription } from 'rxjs';
+import { BehaviorSubject, Observable, type Subscriber, type Subscription } from 'rxjs';
 import { Attempt, type Caller, NO_GRACE, type Outcome } from '../attempt/Attempt.js';
-import { contextOf } from '../attempt/context.js';
 import { awaitRetry } from '../attempt/retry.js';
 import { show } from '../support/check.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
@@ -42,8 +41,10 @@ export class Puller<T> implements Supply {
   flowing = false;
   /** How many pulls have begun. */
   begun = 0;
-  /** Set from outside to hold pulls back, while tasks go on. */
-  heldBack = false;
+  /** Why no pull may start. Tasks go on meanwhile. */
+  readonly pausedFor = new Set<string>();
+  /** How many pulls in a row have found nothing. */
+  readonly emptyPulls = new BehaviorSubject(0);
 
   readonly #settings: Settings<T>;
   readonly #parts: PullerParts<T>;
@@ -54,9 +55,7 @@ export class Puller<T> implements Supply {
   /** `#news` as the latest empty pull began. */
   #emptyAsOf = 0;
   #failures = 0;
-  #backingOff = false;
   #retryDelay: Subscription | undefined;
-  #stopped = false;
   #nextId = 0;
 
   constructor(parts: PullerParts<T>, giveUp: (error: unknown) => void) {
@@ -69,8 +68,8 @@ export class Puller<T> implements Supply {
     return this.#emptyAsOf === this.#news;
   }
 
-  get blocked(): boolean {
-    return this.#stopped || this.#backingOff || this.heldBack;
+  get paused(): boolean {
+    return this.pausedFor.size > 0;
   }
 
   get openPulls(): number {
@@ -93,23 +92,14 @@ export class Puller<T> implements Supply {
     this.#news++;
   }
 
-  taskCompleted(): void {
-    if (this.#settings.tasksCountAsPulls) this.#failures = 0;
-  }
-
-  taskFailed(error: unknown): void {
-    if (this.#settings.tasksCountAsPulls) this.#backOff(error);
-  }
-
   /** What the open pulls return for this partition would overtake a task that failed. */
   breakPartition(key: unknown): void {
-    if (key === undefined || this.#settings.sourceWithholds) return;
     for (const pull of this.#open) (pull.brokenKeys ??= new Set()).add(key);
   }
 
   /** Starts no more pulls. */
   stop(): void {
-    this.#stopped = true;
+    this.pausedFor.add('closing');
     unsubscribeQuietly(this.#retryDelay);
   }
 
@@ -121,9 +111,9 @@ export class Puller<T> implements Supply {
   pull(limit: number): Observable<TaskEvent<T, never>> {
     return new Observable((subscriber) => {
       const { pull, pullTimeout, scheduler } = this.#settings;
-      const { loop, yieldGuard, tuner } = this.#parts;
+      const { loop, gate, yieldGuard, tuner } = this.#parts;
       const caller: Caller = {
-        call: (signal) => pull(limit, contextOf({ signal, held: this.#listHeld() })),
+        call: () => pull(limit, attempt, gate),
         emitted: (value) => {
           if (attempt.stopped) return this.#turnAway(limit, value);
           if (!Array.isArray(value)) return attempt.fail(this.#notAnArray(value));
@@ -149,38 +139,39 @@ export class Puller<T> implements Supply {
       this.pullOwed = false;
       this.begun++;
       this.#open.add(open);
-      yieldGuard.noteWork(scheduler.now());
+      const at = scheduler.now();
+      yieldGuard.noteWork(at);
+      subscriber.next({ type: 'pullStarted', at, limit });
       attempt.start();
     });
   }
 
-  #listHeld(): T[] {
-    return this.#settings.sourceWithholds ? [] : this.#parts.gate.list().map(({ task }) => task);
-  }
-
-  #receive(pull: OpenPull<T>, tasks: readonly T[]): void {
+  /** Hands tasks to the gate, or releases those that it must not have. Gives the event that reports them. */
+  take(limit: number, tasks: readonly T[], isUnwanted?: (key: unknown) => boolean | undefined): TaskEvent<T, never> {
     const { partitionBy, scheduler } = this.#settings;
     const { gate, releaser } = this.#parts;
-    this.#settings.onPulled?.(tasks);
     const at = scheduler.now();
     const unwanted: PulledTask<T>[] = [];
     for (const task of tasks) {
-      const pulled = new PulledTask(this.#nextId++, task);
-      pulled.pulledAt = at;
+      const pulled = new PulledTask(this.#nextId++, task, at);
       try {
         pulled.key = partitionBy?.(task);
       } catch (error) {
         releaser.refuse(pulled, error);
         continue;
       }
-      if (gate.shut || pull.brokenKeys?.has(pulled.key)) unwanted.push(pulled);
+      if (gate.shut || isUnwanted?.(pulled.key)) unwanted.push(pulled);
       else gate.add(pulled);
     }
     releaser.release(unwanted);
+    return { type: 'pulled', at, limit, count: tasks.length };
+  }
 
+  #receive(pull: OpenPull<T>, tasks: readonly T[]): void {
+    const event = this.take(pull.limit, tasks, (key) => pull.brokenKeys?.has(key));
     pull.count = (pull.count ?? 0) + tasks.length;
     if (tasks.length > 0) this.#foundTasks();
-    pull.subscriber.next({ type: 'pulled', at, limit: pull.limit, count: tasks.length });
+    pull.subscriber.next(event);
   }
 
   /** Releases what a pull gives after it was told to stop. */
@@ -188,11 +179,7 @@ export class Puller<T> implements Supply {
     if (!Array.isArray(value) || value.length === 0) return;
     const { loop, releaser } = this.#parts;
     const tasks: T[] = [...value];
-    loop.post(() => {
-      this.#settings.onPulled?.(tasks);
-      releaser.events.next({ type: 'pulled', at: this.#settings.scheduler.now(), limit, count: tasks.length });
-      releaser.release(tasks.map((task) => new PulledTask(this.#nextId++, task)));
-    });
+    loop.post(() => releaser.events.next(this.take(limit, tasks, () => true)));
   }
 
   #finish(pull: OpenPull<T>, outcome: Outcome): void {
@@ -211,30 +198,33 @@ export class Puller<T> implements Supply {
 
   #succeed({ count = 0, began, timed }: OpenPull<T>): void {
     timed?.(count);
-    if (!count || !this.#settings.tasksCountAsPulls) this.#failures = 0;
+    this.#failures = 0;
     if (count) return this.#foundTasks();
     this.flowing = false;
     this.#emptyAsOf = Math.max(this.#emptyAsOf, began);
+    this.emptyPulls.next(this.emptyPulls.value + 1);
   }
 
   #foundTasks(): void {
     this.flowing = true;
     this.#news++;
+    if (this.emptyPulls.value > 0) this.emptyPulls.next(0);
   }
 
   #backOff(error: unknown): void {
+    const { pausedFor } = this;
     this.flowing = false;
     this.pullOwed = true;
     // Pulls that were open together and failed together are one failure.
-    if (this.#stopped || this.#backingOff) return;
-    this.#backingOff = true;
+    if (pausedFor.has('closing') || pausedFor.has('retry')) return;
+    pausedFor.add('retry');
 
     const { pullRetry, scheduler } = this.#settings;
     this.#retryDelay = awaitRetry(pullRetry, error, ++this.#failures, scheduler).subscribe((due) => {
-      if (due) this.#parts.loop.run(() => (this.#backingOff = false));
+      if (due) this.#parts.loop.run(() => pausedFor.delete('retry'));
       else this.#giveUp(error);
     });
-    if (this.#stopped) this.stop();
+    if (pausedFor.has('closing')) this.stop();
   }
 
   #notAnArray(result: unknown): TypeError {

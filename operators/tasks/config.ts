@@ -1,6 +1,7 @@
 import { asyncScheduler, type Observable, type SchedulerLike } from 'rxjs';
 import { backoffLengths } from '../attempt/backoff.js';
 import { type AttemptConfig, type AttemptPolicy, toAttemptPolicy } from '../attempt/config.js';
+import { contextOf } from '../attempt/context.js';
 import { type Retry, type RetryPolicy, toRetryPolicy } from '../attempt/retry.js';
 import { anyTelemetry, hooksOf, type Telemetry, type TraceTask } from '../attempt/Telemetry.js';
 import type { Work } from '../attempt/work.js';
@@ -19,6 +20,7 @@ import { aLimit } from '../support/limit.js';
 import { sleep } from '../support/timers.js';
 import { aTrigger, type Trigger } from '../support/trigger.js';
 import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
+import type { Gate } from './Gate.js';
 import type { RefillRules } from './refill.js';
 
 /** What `pull` is told. */
@@ -57,8 +59,11 @@ export interface ProcessTasksConfig<T, R = unknown, W = Work<R>, H = T> extends 
   maxConcurrent: number | Observable<number> | AdaptiveLimit;
   /** Refill only when fewer than this many are held, besides `prefetch`. Default, and at most: `maxConcurrent`. */
   minConcurrent?: number;
-  /** Also wake at once and then every `period` milliseconds, until the source completes. Default: never. */
-  period?: number;
+  /**
+   * Also wake at once and then every `period` milliseconds, until the source completes. A function gives that time
+   * from the number of empty pulls in a row, so that an idle poller can slow down. Default: never.
+   */
+  period?: number | ((emptyPulls: number) => number);
   /**
    * How many tasks to hold beyond `maxConcurrent`, so that a free slot need not wait for a pull. `'auto'` chooses
    * that and the size of pulls from measured times, and takes the place of `minConcurrent`. Default: 0.
@@ -72,7 +77,7 @@ export interface ProcessTasksConfig<T, R = unknown, W = Work<R>, H = T> extends 
   pullTimeout?: number;
   /** How failed pulls are retried; when that ends, the stream closes and errors. Default: for ever, with backoff. */
   pullRetry?: Retry;
-  /** Tasks with the same key run one at a time, in order. When one fails, those behind it are released. */
+  /** Tasks with the same key run one at a time, in order. When one fails, those behind it go to `release`, which is required. */
   partitionBy?: (task: T) => unknown;
   /** Gives back tasks that were pulled and will not be finished. It has `abortGrace` to do so. */
   release?: (tasks: readonly T[]) => Work<unknown>;
@@ -88,9 +93,9 @@ export interface ProcessTasksConfig<T, R = unknown, W = Work<R>, H = T> extends 
 
 /** A {@link ProcessTasksConfig}, checked, with its defaults filled in. */
 export interface Settings<T>
-  extends
-    RefillRules,
-    Pick<ProcessTasksConfig<T>, 'pull' | 'process' | 'period' | 'partitionBy' | 'release' | 'close'> {
+  extends RefillRules, Pick<ProcessTasksConfig<T>, 'process' | 'period' | 'partitionBy' | 'release' | 'close'> {
+  /** Fetches up to `limit` tasks. Reading `signal` makes one, and `gate` has the tasks that are held. */
+  readonly pull: (limit: number, attempt: { readonly signal: AbortSignal }, gate: Gate<T>) => unknown;
   /** The operator that the user called, for error messages. */
   readonly owner: string;
   readonly maxConcurrent: number | Observable<number>;
@@ -98,21 +103,12 @@ export interface Settings<T>
   readonly adapter?: Adapter;
   /** A tuner sets the refill rules, within `maxPullSize` and `maxConcurrentPulls`. */
   readonly autoPrefetch?: boolean;
-  /** Hears of pulled tasks, however late, before any of them starts or is released. */
-  readonly onPulled?: (tasks: readonly T[]) => void;
   readonly traceTask: TraceTask<T> | undefined;
   readonly policy: AttemptPolicy;
   readonly pullTimeout: number;
   readonly pullRetry: RetryPolicy;
   readonly closeTimeout: number;
   readonly scheduler: SchedulerLike;
-  /** A pull has succeeded only once its task has: a failed task counts against `pullRetry`, and delays the next pull. */
-  readonly tasksCountAsPulls?: boolean;
-  /**
-   * The source itself withholds each held task, and those behind it in its partition. So a pull needs no `held`, and
-   * one that is open when a task fails cannot overtake that task.
-   */
-  readonly sourceWithholds?: boolean;
 }
 
 /** All of `S` but the two callbacks that do the work. */
@@ -121,12 +117,16 @@ export type WithoutWork<S> = Omit<S, 'pull' | 'process'>;
 /** The options of a processor that does not tune itself. */
 type FixedConfig<T> = WithoutWork<ProcessTasksConfig<T>> & Pick<Settings<T>, 'maxConcurrent'> & { prefetch?: number };
 
+const aPeriod = rule(`${aDuration.expected}, or a function`, (it) => aDuration.accepts(it) || aFunction.accepts(it));
+const neededForOrder = rule('given with partitionBy, to take back the tasks behind one that fails', aFunction.accepts);
 const leftOutForAuto = rule("left out with prefetch: 'auto'", (value) => value === undefined);
 
 /** Checks `config`, naming `owner` in any error. */
 export function toSettings<T>(owner: string, config: ProcessTasksConfig<T, unknown, unknown>): Settings<T> {
   checkOptions(owner, config, { pull: aFunction, process: aFunction });
-  const { pull, process, maxConcurrent, minConcurrent, prefetch } = config;
+  const { pull: pullTasks, process, maxConcurrent, minConcurrent, prefetch } = config;
+  const pull: Settings<T>['pull'] = (limit, signal, gate) =>
+    pullTasks(limit, contextOf({ signal, held: gate.list().map(({ task }) => task) }));
   const adapter = (maxConcurrent as Partial<Adapter> | undefined)?.adapt && (maxConcurrent as unknown as Adapter);
   const autoPrefetch = prefetch === 'auto';
   if (autoPrefetch) check(owner, 'minConcurrent', minConcurrent, leftOutForAuto);
@@ -139,7 +139,7 @@ export function toSettingsWithoutWork<T>(owner: string, config: FixedConfig<T>):
   checkOptions(owner, config, {
     maxConcurrent: aLimit,
     minConcurrent: optional(aCountFrom(0)),
-    period: optional(aDuration),
+    period: optional(aPeriod),
     prefetch: optional(aCountFrom(0)),
     maxPullSize: optional(aCountFrom(1)),
     maxConcurrentPulls: optional(aCountFrom(1)),
@@ -152,6 +152,7 @@ export function toSettingsWithoutWork<T>(owner: string, config: FixedConfig<T>):
     scheduler: optional(aScheduler),
   });
   const { maxConcurrent, minConcurrent, scheduler = asyncScheduler } = config;
+  if (config.partitionBy) check(owner, 'release', config.release, neededForOrder);
   const lengthOf = backoffLengths({});
   const { pullRetry = { delay: (_, retryCount) => sleep(lengthOf(retryCount), scheduler) } } = config;
   if (typeof maxConcurrent === 'number' && minConcurrent !== undefined) {

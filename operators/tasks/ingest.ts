@@ -4,8 +4,7 @@ import type { Result, Work } from '../attempt/work.js';
 import { aFunction, checkOptions, optional } from '../support/check.js';
 import type { TaskContext } from './config.js';
 import { isCaughtUp, isCursor, type Page, toPage } from './Page.js';
-import { type BatchConfig, type FetchContext, oneAtATime } from './processBatches.js';
-import { processWith } from './processTasks.js';
+import { type BatchConfig, type FetchContext, oneAtATime, toBatchSettings } from './oneAtATime.js';
 import type { TaskEvent } from './TaskEvent.js';
 
 /**
@@ -44,7 +43,7 @@ export function ingest<T, C, W>(
   config: IngestConfig<T, C, unknown, W>,
 ): OperatorFunction<unknown, TaskEvent<Page<T, C>, Result<W> | undefined>> {
   checkOptions('ingest', config, { fetchAfter: aFunction, processBatch: aFunction, checkpoint: optional(aFunction) });
-  const settings = oneAtATime<Page<T, C>>('ingest', config);
+  const settings = toBatchSettings<Page<T, C>>('ingest', config);
   const { from, fetchAfter, processBatch, checkpoint } = config;
 
   const process = ({ items, cursor }: Page<T, C>, context: TaskContext): unknown =>
@@ -73,10 +72,10 @@ export function ingest<T, C, W>(
         });
       };
       const pull = (_limit: number, { signal }: FetchContext) =>
-        andThen(locate({ signal }), (cursor) => fetch(cursor as C, { signal })) as Work<Page<T, C>[]>;
+        andThen(locate({ signal }), (cursor) => fetch(cursor as C, { signal }));
 
       return wakes.pipe(
-        processWith<Page<T, C>, Result<W> | undefined>({ ...settings, pull, process }),
+        oneAtATime<Page<T, C>, Result<W> | undefined>({ ...settings, pull, process }),
         tap((event) => {
           if (event.type === 'taskCompleted' && isCursor(event.task.cursor)) position = { cursor: event.task.cursor };
         }),

@@ -1,33 +1,10 @@
 import type { OperatorFunction } from 'rxjs';
-import type { AttemptConfig } from '../attempt/config.js';
-import type { Retry } from '../attempt/retry.js';
 import { mapWork, type Result, type Work } from '../attempt/work.js';
 import { aFunction, checkOptions, show } from '../support/check.js';
-import {
-  type ProcessTasksConfig,
-  type PullContext,
-  type Settings,
-  type TaskContext,
-  toSettingsWithoutWork,
-  type WithoutWork,
-} from './config.js';
-import { processWith } from './processTasks.js';
+import type { TaskContext } from './config.js';
+import { type BatchConfig, type FetchContext, oneAtATime, toBatchSettings } from './oneAtATime.js';
+import type { Parts } from './parts.js';
 import type { TaskEvent } from './TaskEvent.js';
-
-/** What a callback that fetches a batch, a page or a cursor is told. */
-export type FetchContext = Pick<PullContext, 'signal'>;
-
-/** The options that {@link processBatches} and {@link ingest} share. */
-export interface BatchConfig
-  extends
-    AttemptConfig,
-    Pick<ProcessTasksConfig<unknown>, 'period' | 'pullTimeout' | 'close' | 'closeTimeout' | 'telemetry' | 'scheduler'> {
-  /**
-   * How many fetches and batches may fail in a row, and the delay after each; then the stream closes and errors.
-   * Default: any number, with backoff.
-   */
-  pullRetry?: Retry;
-}
 
 /**
  * The options of {@link processBatches}. Write `nextBatch` before `processBatch`, so that the item's type is inferred.
@@ -55,28 +32,27 @@ export interface ProcessBatchesConfig<T, R = unknown, W = Work<R>> extends Batch
  * processBatch  a---b---
  * ```
  *
- * A failed batch is a `taskFailed` event. It counts against `pullRetry`, whose delay the next fetch waits for.
+ * A failed batch is a `taskFailed` event. It counts against `pullRetry`, and is tried again after that delay. If the
+ * stream closes or gives up first, the batch goes to `release`.
  */
 export function processBatches<T, W>(
   config: ProcessBatchesConfig<T, unknown, W>,
 ): OperatorFunction<unknown, TaskEvent<readonly T[], Result<W>>> {
   checkOptions('processBatches', config, { nextBatch: aFunction, processBatch: aFunction });
   const { nextBatch, processBatch, release } = config;
-  return processWith<readonly T[], Result<W>>({
-    ...oneAtATime('processBatches', config, release),
-    pull: (_limit, { signal }) => mapWork(nextBatch({ signal }), asTasks<T>),
-    process: processBatch,
-  });
+  const settings = toBatchSettings('processBatches', config, release);
+  const pull = (_limit: number, { signal }: FetchContext): unknown => mapWork(nextBatch({ signal }), asTasks<T>);
+  return oneAtATime({ ...settings, pull, process: processBatch }, putBackInFront);
 }
 
-/** Checks `config`, and sets the processor to fetch a task only when the one before has ended. */
-export function oneAtATime<T>(
-  owner: string,
-  config: BatchConfig,
-  release?: Settings<T>['release'],
-): WithoutWork<Settings<T>> {
-  const pace = { minConcurrent: 1, maxConcurrent: 1, prefetch: 0, partitionBy: undefined };
-  return { ...toSettingsWithoutWork(owner, { ...config, ...pace, release }), tasksCountAsPulls: true };
+/** The source has forgotten a batch that it handed out, so one that failed waits here, as if it were fetched again. */
+function putBackInFront<B>(batch: B, { loop, gate, puller, releaser }: Parts<B>): void {
+  loop.post(() => {
+    const behind = gate.dropWaiting();
+    const event = puller.take(1, [batch]);
+    for (const waiting of behind) gate.add(waiting);
+    releaser.events.next(event);
+  });
 }
 
 function asTasks<T>(batch: unknown): (readonly T[])[] {

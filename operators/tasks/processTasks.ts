@@ -4,6 +4,7 @@ import {
   defer,
   EMPTY,
   endWith,
+  identity,
   ignoreElements,
   merge,
   mergeAll,
@@ -11,13 +12,14 @@ import {
   type Observable,
   type OperatorFunction,
   repeat,
-  type SchedulerLike,
+  switchMap,
   takeUntil,
   takeWhile,
   tap,
 } from 'rxjs';
 import type { Result } from '../attempt/work.js';
 import { ActionLoop } from '../support/ActionLoop.js';
+import { aDelay, check } from '../support/check.js';
 import { limitsOf } from '../support/limit.js';
 import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDown.js';
 import { sleep } from '../support/timers.js';
@@ -48,12 +50,16 @@ import type { TaskEvent } from './TaskEvent.js';
 export function processTasks<T extends H, W, H = T>(
   config: ProcessTasksConfig<T, unknown, W, H>,
 ): OperatorFunction<unknown, TaskEvent<T, Result<W>>> {
-  return processWith(toSettings<T>('processTasks', config));
+  const settings = toSettings<T>('processTasks', config);
+  return (wakes) =>
+    deferWithWindDown((abort) =>
+      wakes.pipe(processor<T, Result<W>>(settings, { abort, intervene: preventOvertaking })),
+    );
 }
 
-/** {@link processTasks}, given settings that have been checked. */
-export function processWith<T, R>(settings: Settings<T>): OperatorFunction<unknown, TaskEvent<T, R>> {
-  return (wakes) => deferWithWindDown((abort) => wakes.pipe(processor<T, R>(settings, { abort })));
+/** A pull that is open when a task fails may bring later tasks of its partition, which must not run before it. */
+function preventOvertaking<T>({ gate, puller }: Parts<T>): Observable<unknown> {
+  return gate.brokenKeys.pipe(tap((key) => puller.breakPartition(key)));
 }
 
 /** What an operator that is built on the processor can tell it, and hear from it. */
@@ -81,7 +87,7 @@ export function processor<T, R>(given: Settings<T>, controls: Controls<T>): Oper
       const { gate, puller, releaser, yieldGuard, tuner } = parts;
 
       const wakes = source.pipe(
-        withTimer(settings.period, settings.scheduler),
+        withTimer(parts),
         tap({ next: () => loop.run(() => puller.wake()), complete: () => lifecycle.endAtRest() }),
       );
       const refills = loop.poll(() =>
@@ -100,12 +106,21 @@ export function processor<T, R>(given: Settings<T>, controls: Controls<T>): Oper
     });
 }
 
-/** Adds `timer(0, period)` to the wakes, until they complete. */
-function withTimer(period: number | undefined, scheduler: SchedulerLike): OperatorFunction<unknown, unknown> {
-  if (period === undefined) return (wakes) => wakes;
-  const ticks = concat(sleep(0, scheduler), sleep(period, scheduler).pipe(repeat()));
+/** Adds `timer(0, period)` to the wakes, until they complete. A period that is a function starts anew with each value. */
+function withTimer<T>({ settings, puller }: Parts<T>): OperatorFunction<unknown, unknown> {
+  const { owner, period, scheduler } = settings;
+  if (period === undefined) return identity;
+  const every = (ms: number): Observable<void> => {
+    check(owner, 'the result of period', ms, aDelay);
+    return sleep(ms, scheduler).pipe(repeat());
+  };
+  const later =
+    typeof period === 'number' ? every(period) : puller.emptyPulls.pipe(switchMap((count) => every(period(count))));
   const completed = Symbol();
-  return (wakes) => merge(wakes.pipe(endWith(completed)), ticks).pipe(takeWhile((wake) => wake !== completed));
+  return (wakes) =>
+    merge(wakes.pipe(endWith(completed)), concat(sleep(0, scheduler), later)).pipe(
+      takeWhile((wake) => wake !== completed),
+    );
 }
 
 /** Applies all that comes from outside. Wakes come last, so that the first pull already knows of a close or a limit. */

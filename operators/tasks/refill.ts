@@ -15,7 +15,7 @@ export interface Supply {
   /** The last pull returned tasks. */
   readonly flowing: boolean;
   /** No pull may start for now. */
-  readonly blocked: boolean;
+  readonly paused: boolean;
   readonly openPulls: number;
   /** The slots that open pulls may yet fill. */
   readonly reserved: number;
@@ -31,7 +31,7 @@ export interface Capacity {
 
 /** The refill predicate: how many tasks to pull now, if any. */
 export function refillSize(rules: RefillRules, supply: Supply, { limit, size }: Capacity): number | undefined {
-  if (limit === 0 || supply.blocked) return undefined;
+  if (limit === 0 || supply.paused) return undefined;
   if (supply.openPulls >= (supply.flowing ? rules.maxConcurrentPulls : 1)) return undefined;
 
   const load = size + supply.reserved;

@@ -42,14 +42,8 @@ export function revokeTask<T>(task: T, error: unknown, parts: Parts<T>): void {
   if (!pulled) return;
   if (pulled.attempts) return pulled.attempts.fail(error);
   parts.releaser.refuse(pulled, error);
-  parts.releaser.release(drop(pulled, parts));
+  parts.releaser.release(parts.gate.drop(pulled));
   parts.puller.noteChange();
-}
-
-/** Removes a task that did not succeed, and gives those of its partition that may no longer run. */
-function drop<T>(pulled: PulledTask<T>, { gate, puller }: Parts<T>): PulledTask<T>[] {
-  puller.breakPartition(pulled.key);
-  return gate.drop(pulled);
 }
 
 class TaskRun<T> implements RetryingCaller {
@@ -74,6 +68,13 @@ class TaskRun<T> implements RetryingCaller {
     return this.#trace?.attempt(number);
   }
 
+  retrying(error: unknown, attempt: number): void {
+    const { id, task } = this.#pulled;
+    const { loop, settings } = this.#parts;
+    const at = settings.scheduler.now();
+    loop.post(() => this.#wave.subscriber.next({ type: 'taskRetrying', at, id, task, attempt, error }));
+  }
+
   beforeRetry(go: () => void): void {
     this.#parts.yieldGuard.afterYieldIfDue(go);
   }
@@ -95,14 +96,12 @@ class TaskRun<T> implements RetryingCaller {
     puller.noteChange();
     if (outcome.type === 'fulfilled') {
       gate.remove(pulled);
-      puller.taskCompleted();
       subscriber.next({ type: 'taskCompleted', at, id, task, result: outcome.value });
     } else if (outcome.type === 'aborted') {
-      releaser.release([pulled, ...drop(pulled, this.#parts)]);
+      releaser.release([pulled, ...gate.drop(pulled)]);
     } else {
-      releaser.release(drop(pulled, this.#parts));
+      releaser.release(gate.drop(pulled));
       subscriber.next({ type: 'taskFailed', at, id, task, error: outcome.error });
-      puller.taskFailed(outcome.error);
     }
     if (--this.#wave.running === 0) subscriber.complete();
   }

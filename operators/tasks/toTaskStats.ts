@@ -14,6 +14,8 @@ export interface TaskStats {
   readonly completed: number;
   readonly failed: number;
   readonly released: number;
+  /** The number of `taskRetrying` events. */
+  readonly retries: number;
   /** The number of `pullFailed` events. */
   readonly pullFailures: number;
   /** The number of `releaseFailed` events. */
@@ -28,7 +30,8 @@ export interface TaskStats {
   readonly prefetch?: number;
 }
 
-type Counted = TaskEvent | { readonly type: 'ackFailed'; readonly at: number };
+type Counted =
+  Exclude<TaskEvent, { readonly type: 'pullStarted' }> | { readonly type: 'ackFailed'; readonly at: number };
 
 const NOTHING_YET: TaskStats = {
   at: 0,
@@ -38,6 +41,7 @@ const NOTHING_YET: TaskStats = {
   completed: 0,
   failed: 0,
   released: 0,
+  retries: 0,
   pullFailures: 0,
   releaseFailures: 0,
   ackFailures: 0,
@@ -52,6 +56,7 @@ const CHANGES: Changes = {
   pulled: ({ pulled, idle }, { count }) => ({ pulled: pulled + count, idle: idle && count === 0 }),
   pullFailed: ({ pullFailures }) => ({ pullFailures: pullFailures + 1, idle: false }),
   taskStarted: () => ({}),
+  taskRetrying: ({ retries }) => ({ retries: retries + 1 }),
   taskCompleted: ({ completed }) => ({ completed: completed + 1 }),
   taskFailed: ({ failed }) => ({ failed: failed + 1 }),
   taskReleased: ({ released }) => ({ released: released + 1 }),
@@ -78,7 +83,7 @@ export function toTaskStats(): OperatorFunction<TaskEvent | { readonly type: str
       return events.pipe(
         filter((event): event is Counted => Object.hasOwn(CHANGES, event.type)),
         scan((stats, event) => {
-          if (event.type === 'taskStarted') runningIds.add(event.id);
+          if (event.type === 'taskStarted' || event.type === 'taskRetrying') runningIds.add(event.id);
           else if ('id' in event) runningIds.delete(event.id);
           return count(stats, event, runningIds.size);
         }, NOTHING_YET),

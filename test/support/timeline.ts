@@ -7,6 +7,10 @@ const show = (task: any) => String(task?.items ?? task);
 
 function describeEvent(event: TaskEvent): string {
   switch (event.type) {
+    case 'pullStarted':
+      return `pulling ${event.limit}`;
+    case 'taskRetrying':
+      return `retrying ${show(event.task)} ${event.attempt}: ${nameOf(event.error)}`;
     case 'pulled':
       return `pulled ${event.count}/${event.limit}`;
     case 'taskStarted':
@@ -26,17 +30,23 @@ function describeEvent(event: TaskEvent): string {
   }
 }
 
-/** Subscribes to a processor, and keeps its events, also as lines such as `5 completed a`, ending in `5 end`. */
+/**
+ * Subscribes to a processor, and keeps its events, also as lines such as `5 completed a`, ending in `5 end`.
+ * Those that only announce a pull or a retry are kept apart, in `announced`.
+ */
 export function timeline<E extends TaskEvent>(stream: Observable<E>, unsubscribeAt?: number) {
   const start = asyncScheduler.now();
   const lines: string[] = [];
+  const announced: string[] = [];
   const events: E[] = [];
   const errors: any[] = [];
   const subscription = stream.subscribe({
     next: (event) => {
+      const line = `${event.at - start} ${describeEvent(event)}`;
+      if (event.type === 'pullStarted' || event.type === 'taskRetrying') return void announced.push(line);
       events.push(event);
       if ('error' in event) errors.push(event.error);
-      lines.push(`${event.at - start} ${describeEvent(event)}`);
+      lines.push(line);
     },
     error: (error) => {
       errors.push(error);
@@ -48,7 +58,7 @@ export function timeline<E extends TaskEvent>(stream: Observable<E>, unsubscribe
 
   /** The lines that begin, after their time, with one of `words`. */
   const only = (...words: string[]) => lines.filter((line) => words.includes(line.split(/[ :]/)[1]!));
-  return { lines, events, errors, subscription, only };
+  return { lines, announced, events, errors, subscription, only };
 }
 
 /** A `pull` that takes from `tasks`. */

@@ -12,7 +12,7 @@ import {
 } from 'rxjs';
 import { Pace } from '../../../operators/saga/interpreter/Pace.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
-import { anObject, check } from '../../../operators/support/check.js';
+import { aDuration, anObject, check } from '../../../operators/support/check.js';
 import { deferWithWindDown } from '../../../operators/support/deferWithWindDown.js';
 import { sleep } from '../../../operators/support/timers.js';
 import { toSettingsWithoutWork } from '../../../operators/tasks/config.js';
@@ -34,6 +34,7 @@ const MAX_CLAIMS_AT_ONCE = 100;
 export function work(context: EngineContext, config: WorkConfig): Observable<WorkEvent> {
   check('engine.work', 'the options', config, anObject);
   const { maxConcurrent, minConcurrent, period = context.period, close, closeTimeout } = config;
+  check('engine.work', 'period', period, aDuration);
   const { changes, lease, storeTimeout, scheduler } = context;
   const settings = toSettingsWithoutWork<HeldClaim>('engine.work', {
     maxConcurrent,

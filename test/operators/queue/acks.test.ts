@@ -210,5 +210,5 @@ it('nests no event in an ackFailed from which the subscriber wakes it', () => {
     log.push(type);
   });
   run(6);
-  expect(log.slice(0, 3)).toEqual(['ackFailed', 'pulled', 'taskStarted']);
+  expect(log.slice(0, 4)).toEqual(['ackFailed', 'pullStarted', 'pulled', 'taskStarted']);
 });

@@ -238,7 +238,7 @@ describe('closing and pausing', () => {
     at(10, () => subscription.unsubscribe());
     run();
     answer(memory.receive(1));
-    await reply;
+    await reply.then();
     expect(calls('hide')).toEqual(['10010 hide a 0']);
     expect(run()).toBe(0);
   });

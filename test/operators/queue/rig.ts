@@ -76,7 +76,7 @@ export function rig(messages: (string | OutgoingMessage)[], options: RigOptions 
       .subscribe({
         next: (event) => {
           events.push(event);
-          if (['pulled', 'idle', 'taskStarted', 'tuned'].includes(event.type)) return;
+          if (['pullStarted', 'taskRetrying', 'pulled', 'idle', 'taskStarted', 'tuned'].includes(event.type)) return;
           const about = 'tasks' in event ? event.tasks : 'task' in event ? [event.task] : [];
           const error = 'error' in event ? [nameOf(event.error)] : [];
           note(event.type, ...about.map(({ body }) => body), ...error);

@@ -3,7 +3,7 @@ import { Gate, PulledTask } from '../../../operators/tasks/Gate.js';
 
 it('admits a later task of a partition whose waiting tasks were all dropped', () => {
   const gate = new Gate<string>();
-  const add = (task: string) => gate.add(Object.assign(new PulledTask(0, task), { key: 'same' }));
+  const add = (task: string) => gate.add(Object.assign(new PulledTask(0, task, 0), { key: 'same' }));
   ['a', 'b', 'c'].forEach(add);
   expect(gate.dropWaiting().map(({ task }) => task)).toEqual(['a', 'b', 'c']);
 

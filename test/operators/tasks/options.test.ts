@@ -8,8 +8,8 @@ const circular: Record<string, unknown> = {};
 circular.self = circular;
 
 const shared: [object, string][] = [
-  [{ period: 0 }, 'period must be more than 0 milliseconds, but is 0'],
-  [{ period: '5' }, 'period must be more than 0 milliseconds, but is "5"'],
+  [{ period: 0 }, 'period must be more than 0 milliseconds, or a function, but is 0'],
+  [{ period: '5' }, 'period must be more than 0 milliseconds, or a function, but is "5"'],
   [{ pullTimeout: NaN }, 'pullTimeout must be more than 0 milliseconds, but is NaN'],
   [{ timeout: -1 }, 'timeout must be more than 0 milliseconds, but is -1'],
   [{ timeout: null }, 'timeout must be more than 0 milliseconds, but is null'],

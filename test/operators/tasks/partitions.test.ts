@@ -7,9 +7,15 @@ import { backlog, inTurn, raise, timeline } from '../../support/timeline.js';
 // A task is its key, its duration, and `!` if it fails. The key `_` is none.
 const partitionBy = (task: string) => (task[0] === '_' ? undefined : task[0]);
 const process = (task: string) => concat(timer(Number(task[1])), task[2] ? throwError(() => 'no') : of(0));
-const config = { partitionBy, process, maxConcurrent: 9 };
+const config = { partitionBy, process, release: () => {}, maxConcurrent: 9 };
 
 describe('partitionBy', () => {
+  it('is refused without a release, since the tasks behind a failed one would be lost', () => {
+    expect(() => processTasks({ ...config, pull: backlog('a'), release: undefined })).toThrow(
+      'processTasks: release must be given with partitionBy, to take back the tasks behind one that fails, but is undefined',
+    );
+  });
+
   it('runs the tasks of a key in order, beside those of other keys and of none', () =>
     marbles(({ flush }) => {
       const run = timeline(

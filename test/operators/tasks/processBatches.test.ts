@@ -1,4 +1,4 @@
-import { concat, NEVER, of, timer } from 'rxjs';
+import { concat, map, NEVER, of, timer } from 'rxjs';
 import { type FetchContext, processBatches } from 'rxjs-juggle';
 import { describe, expect, it, vi } from 'vitest';
 import { marbles } from '../../support/marbles.js';
@@ -98,20 +98,53 @@ describe('processBatches', () => {
         ]);
       }));
 
-    it('backs off by default', () =>
+    it('backs off by default, and then tries the same batch again', () =>
       marbles(({ flush }) => {
-        const run = timeline(of(0).pipe(processBatches({ nextBatch: batches('a'), processBatch: no })));
+        const loaded: string[] = [];
+        const load = (batch: readonly string[]) => loaded.push(...batch);
+        const processBatch = inTurn<unknown>(load, no, load);
+        const run = timeline(of(0).pipe(processBatches({ nextBatch: batches('ab', 'cd', 'ef'), processBatch })));
         flush();
+        expect(loaded.join('')).toBe('abcdef');
         expect(run.events.at(-1)!.at).toBeGreaterThanOrEqual(50);
         expect(run.only('end')).toEqual([`${run.events.at(-1)!.at} end`]);
       }));
+
+    it('tries it again before those that came with it, even while their fetch is open', () =>
+      marbles(({ cold, flush }) => {
+        const nextBatch = () => cold('(ab)-c', { a: ['a'], b: ['b'], c: ['c'] });
+        const processBatch = inTurn<unknown>(
+          () => timer(1).pipe(map(no)),
+          () => 'done',
+        );
+        const run = timeline(once.pipe(processBatches({ nextBatch, processBatch, pullRetry: { delay } })), 50);
+        flush();
+        expect(run.only('failed', 'completed')).toEqual([
+          '1 failed a: no',
+          ...['a', 'b', 'c'].map((it) => `11 completed ${it}`),
+        ]);
+      }));
+
+    it.each<[string, () => object, number | undefined]>([
+      ['the retries end', () => ({ pullRetry: 0 }), undefined],
+      ['the stream closes during the delay', () => ({ close: timer(5) }), undefined],
+      ['it fails while the stream closes', () => ({ close: timer(1) }), undefined],
+      ['the subscriber leaves during the delay', () => ({}), 5],
+    ])('releases it when %s', (_, more, unsubscribeAt) =>
+      marbles(({ flush }) => {
+        const release = vi.fn();
+        const config = { nextBatch: batches('a', 'b'), processBatch: () => timer(2).pipe(map(no)), release };
+        timeline(once.pipe(processBatches({ ...config, pullRetry: { delay }, ...more() })), unsubscribeAt);
+        flush();
+        expect(release.mock.calls).toEqual([[[['a']]]]);
+      }),
+    );
 
     it('keeps one count for fetches and batches, and counts a retried batch once', () =>
       marbles(({ flush }) => {
         const nextBatch = inTurn<unknown>(
           () => raise('down'),
           () => ['a'],
-          () => raise('down'),
         );
         const run = timeline(
           once.pipe(processBatches({ nextBatch, processBatch: no, retry: 5, pullRetry: { count: 2, delay } })),
@@ -119,22 +152,32 @@ describe('processBatches', () => {
         flush();
         expect(run.only('pullFailed', 'failed', 'end')).toEqual([
           ...['0 pullFailed: down', '10 failed a: no'],
-          ...['30 pullFailed: down', '30 end: down'],
+          ...['30 failed a: no', '30 end: no'],
         ]);
       }));
 
-    it.each([
-      ['a batch succeeds', 'g', '10'],
-      ['a batch is empty', '', '15'],
-    ])('counts from 1 again once %s', (_, between, at) =>
+    it('counts from 1 again once a batch succeeds', () =>
+      marbles(({ flush }) => {
+        const processBatch = inTurn<unknown>(
+          no,
+          () => 'done',
+          no,
+          () => 'done',
+        );
+        const config = { nextBatch: batches('a', 'b'), processBatch, pullRetry: { count: 1, delay } };
+        const run = timeline(of(0).pipe(processBatches(config)));
+        flush();
+        expect(run.only('failed', 'end')).toEqual(['0 failed a: no', '10 failed b: no', '20 end']);
+      }));
+
+    it('counts from 1 again once a fetch finds nothing', () =>
       marbles(({ cold, flush }) => {
-        const processBatch = ([item]: readonly string[]) => item === 'g' || no();
-        const config = { nextBatch: batches('a', between, 'b'), processBatch, pullRetry: { count: 1, delay } };
+        const nextBatch = inTurn<unknown>(no, () => [], batches('b'));
+        const config = { nextBatch, processBatch: inTurn<unknown>(no, () => 'done'), pullRetry: { count: 1, delay } };
         const run = timeline(cold('w 14ms (w|)').pipe(processBatches(config)));
         flush();
-        expect(run.only('failed', 'end')).toEqual(['0 failed a: no', `${at} failed b: no`, `${Number(at) + 10} end`]);
-      }),
-    );
+        expect(run.only('pullFailed', 'failed', 'end')).toEqual(['0 pullFailed: no', '15 failed b: no', '25 end']);
+      }));
 
     it('does not spend pullTimeout on the delay, or hold up close', () =>
       marbles(({ flush }) => {
@@ -147,7 +190,7 @@ describe('processBatches', () => {
         };
         const run = timeline(once.pipe(processBatches(config)));
         flush();
-        expect(run.lines.slice(2)).toEqual(['0 failed a: no', '5 end']);
+        expect(run.lines.slice(2)).toEqual(['0 failed a: no', '0 pulled 1/1', '5 released a', '5 end']);
       }));
   });
 });

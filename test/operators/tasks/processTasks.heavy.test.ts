@@ -29,7 +29,7 @@ describe('synchronous work overflows nothing', () => {
 
   it.each([
     ['a slot', { maxConcurrent: 1 }],
-    ['a partition', { maxConcurrent: 9, partitionBy: () => 'one' }],
+    ['a partition', { maxConcurrent: 9, partitionBy: () => 'one', release: () => {} }],
   ])('with 100,000 tasks that wait for %s behind a slow one', async (_, config) => {
     const pull = inTurn(
       () => numbers(100_000),
@@ -62,7 +62,7 @@ describe('timers and I/O still run beside endless', () => {
     ['plain retries', { process: no, retry: Infinity }],
     ['retries of promises', { process: async () => no(), retry: Infinity }],
     ['failed pulls', { pull: no, pullRetry: Infinity }],
-    ['tasks that never start', { partitionBy: no }],
+    ['tasks that never start', { partitionBy: no, release: () => {} }],
   ])('%s', async (_, config) => {
     // Starved, this would never close.
     const close = lastValueFrom(timer(30)).then(() => stat('.'));
@@ -82,7 +82,13 @@ describe('memory stays flat', () => {
       if (task === 200_000) done.next();
       return task === 0 ? NEVER : Promise.resolve(Array(1250).fill(task));
     };
-    const config = { pull: supply(200_001), process, maxConcurrent: 10, partitionBy: (task: number) => task >> 1 };
+    const config = {
+      pull: supply(200_001),
+      process,
+      maxConcurrent: 10,
+      partitionBy: (task: number) => task >> 1,
+      release: () => {},
+    };
     await completions(of(0).pipe(processTasks({ ...config, close: done, closeTimeout: 0 })));
     expect(heaps[1]! - heaps[0]!).toBeLessThan(2 * MB);
   });

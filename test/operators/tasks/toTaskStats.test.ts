@@ -41,6 +41,7 @@ describe('toTaskStats', () => {
       completed: 0,
       failed: 0,
       released: 0,
+      retries: 0,
       pullFailures: 0,
       releaseFailures: 0,
       ackFailures: 0,
@@ -48,12 +49,17 @@ describe('toTaskStats', () => {
     expect(all[0]).toEqual({ ...none, at: 0, pulled: 4, waiting: 4, idle: false });
     expect(all.at(-1)).toEqual({
       ...{ at: 16, pulled: 12, waiting: 7, running: 1, completed: 1, failed: 2, released: 1 },
-      ...{ pullFailures: 1, releaseFailures: 2, ackFailures: 3, idle: false },
+      ...{ retries: 0, pullFailures: 1, releaseFailures: 2, ackFailures: 3, idle: false },
     });
   });
 
   it.each(['Failed', 'Released'])('takes a task that is %s without having started from those waiting', (ending) => {
     expect(fold(pulled(3), task('Started', 0), task(ending, 1)).at(-1)).toMatchObject({ waiting: 1, running: 1 });
+  });
+
+  it('counts retries, and takes a task between two attempts for running', () => {
+    const all = fold(pulled(1), task('Started', 0), task('Retrying', 0), task('Retrying', 0));
+    expect(all.at(-1)).toMatchObject({ waiting: 0, running: 1, retries: 2 });
   });
 
   it('stays idle through empty pulls, and not through one that finds tasks or fails', () => {

@@ -7,8 +7,11 @@ import {
   processBatches,
   processTasks,
   type ProcessTasksConfig,
+  type Message,
+  type QueueEvent,
   type TaskEvent,
   type TaskStats,
+  toResults,
   toTaskStats,
   withLimiter,
 } from 'rxjs-juggle';
@@ -148,6 +151,17 @@ it('toTaskStats takes the events of a processor, and of what is built on one', (
   expectTypeOf(events.pipe(toTaskStats())).toEqualTypeOf<Observable<TaskStats>>();
   // @ts-expect-error A row is no event.
   of(rows).pipe(toTaskStats());
+});
+
+it('toResults gives the type of the results, also of an async generator and of a queue', () => {
+  const process = async function* ({ id }: Row) {
+    yield id;
+  };
+  const events = NEVER.pipe(processTasks({ pull: () => rows, process, maxConcurrent: 1 }));
+  expectTypeOf(events.pipe(toResults())).toEqualTypeOf<Observable<number>>();
+  expectTypeOf((NEVER as Observable<QueueEvent<Message, string>>).pipe(toResults())).toEqualTypeOf<
+    Observable<string>
+  >();
 });
 
 it('withLimiter and backoff keep the type of a stream', () => {

@@ -39,7 +39,7 @@ describe('adaptiveLimit', () => {
   });
 
   it('does not climb while its slots go unused', () => {
-    expect(play({}, { partitionBy: () => 'one' }).limits).toEqual([4]);
+    expect(play({}, { partitionBy: () => 'one', release: () => {} }).limits).toEqual([4]);
   });
 
   it.each<[string, Partial<AdaptiveLimitConfig>, Partial<ProcessTasksConfig<number>>]>([
