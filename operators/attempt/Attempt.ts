@@ -1,5 +1,6 @@
 import { type Observable, type SchedulerLike, type Subscription, TimeoutError } from 'rxjs';
 import { type AsyncContext, captureContext, runInContext } from '../support/asyncContext.js';
+import { brand } from '../support/brand.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
 import { after } from '../support/timers.js';
 import { isPromiseLike } from '../support/trigger.js';
@@ -9,6 +10,10 @@ import { toObservableWork } from './work.js';
 
 /** Aborted work went on for longer than `abortGrace`. Nobody waits for it any more; it may still take effect. */
 export class AbandonedError extends Error {
+  static {
+    brand(this, 'AbandonedError');
+  }
+
   override readonly name = 'AbandonedError';
 
   /** @param cause Why it was aborted. */

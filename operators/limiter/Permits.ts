@@ -1,5 +1,6 @@
 import { from, Observable, type SchedulerLike, type Subscriber, Subscription } from 'rxjs';
 import { type AsyncContext, captureContext, runInContext } from '../support/asyncContext.js';
+import { brand } from '../support/brand.js';
 import { Fifo } from '../support/Fifo.js';
 import { after, steadyNow } from '../support/timers.js';
 import { ActionLoop } from '../support/ActionLoop.js';
@@ -7,6 +8,10 @@ import type { RateWindow } from './RateWindow.js';
 
 /** Work was refused, because `maxWaiting` others were already waiting for the limiter. It was never subscribed. */
 export class LimiterFullError extends Error {
+  static {
+    brand(this, 'LimiterFullError');
+  }
+
   override readonly name = 'LimiterFullError';
 
   constructor(maxWaiting: number) {
@@ -16,6 +21,10 @@ export class LimiterFullError extends Error {
 
 /** Work was waiting when its limiter was cleared. It was never subscribed. */
 export class LimiterClearedError extends Error {
+  static {
+    brand(this, 'LimiterClearedError');
+  }
+
   override readonly name = 'LimiterClearedError';
 
   constructor() {

@@ -1,4 +1,5 @@
 import { Subject, type Subscription, TimeoutError } from 'rxjs';
+import { brand } from '../support/brand.js';
 import { describeError } from '../support/check.js';
 import { after, steadyNow } from '../support/timers.js';
 import { callQueue, inBatches } from './calls.js';
@@ -7,6 +8,10 @@ import type { Message } from './Queue.js';
 
 /** A message could not be kept hidden, so another consumer may have it by now. */
 export class LeaseLostError extends Error {
+  static {
+    brand(this, 'LeaseLostError');
+  }
+
   override readonly name = 'LeaseLostError';
 
   /** @param cause Why the last heartbeat failed; a `TimeoutError` if none was answered. */

@@ -1,3 +1,4 @@
+import { brand } from '../support/brand.js';
 import { aName, check, describeError, isObject, optional, rule } from '../support/check.js';
 import type { Message, Queue, Refused } from './Queue.js';
 
@@ -21,6 +22,10 @@ export interface SendableQueue<M extends Message = Message> extends Queue<M> {
 
 /** Some messages were not sent, or not confirmed. All the others were. Its `cause` is the first one's error. */
 export class SendError extends Error {
+  static {
+    brand(this, 'SendError');
+  }
+
   override readonly name = 'SendError';
   /** In the order given. A retryable one may have arrived all the same. */
   readonly refused: readonly Refused<OutgoingMessage>[];

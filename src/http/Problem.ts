@@ -1,5 +1,12 @@
-import type { InvalidInputError } from '../../operators/saga/definition/schema.js';
-import { is } from './engineErrors.js';
+import { InvalidInputError } from '../../operators/saga/definition/schema.js';
+import { ConflictError } from '../../operators/saga/events/ConflictError.js';
+import { InvalidArgumentError } from '../../operators/saga/events/InvalidArgumentError.js';
+import { UnknownSagaError } from '../engine/context/Catalog.js';
+import { StoreUnavailableError } from '../engine/context/EngineContext.js';
+import { NotFoundError } from '../engine/contract/NotFoundError.js';
+import { UndecodableError } from '../engine/encoding/UndecodableError.js';
+import { UnstorableValueError } from '../engine/encoding/valueLimits.js';
+import { SchemaVersionError } from '../engine/store/SchemaVersionError.js';
 import { json } from './responses.js';
 
 const TITLES = {
@@ -11,7 +18,6 @@ const TITLES = {
   415: 'Unsupported Media Type',
   422: 'Unprocessable Content',
   500: 'Internal Server Error',
-  501: 'Not Implemented',
   503: 'Service Unavailable',
 };
 
@@ -41,15 +47,15 @@ export class Problem extends Error {
 /** What a client is told of an error. Only messages that speak of its own request are passed on. */
 export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
-  if (is(error, 'InvalidArgumentError')) return new Problem(400, error.message);
-  if (is(error, 'NotFoundError')) return new Problem(404, error.message);
-  if (is(error, 'ConflictError')) return new Problem(409, error.message);
-  if (is(error, 'UnstorableValueError')) return new Problem(error.reason === 'size' ? 413 : 422, error.message);
-  if (is(error, 'UnknownSagaError')) return new Problem(422, error.message);
-  if (is(error, 'InvalidInputError')) return new Problem(422, error.message, error.issues.slice(0, MAX_ISSUES));
-  if (is(error, 'UnsupportedFeatureError')) return new Problem(501, error.message);
-  if (is(error, 'StoreUnavailableError')) return new Problem(503, 'The store is unavailable');
-  if (is(error, 'SchemaVersionError')) return new Problem(503, 'The store has a newer schema than this server');
-  if (is(error, 'UndecodableError')) return new Problem(500, 'This server cannot decode what is stored');
+  if (error instanceof InvalidArgumentError) return new Problem(400, error.message);
+  if (error instanceof NotFoundError) return new Problem(404, error.message);
+  if (error instanceof ConflictError) return new Problem(409, error.message);
+  if (error instanceof UnstorableValueError) return new Problem(error.reason === 'size' ? 413 : 422, error.message);
+  if (error instanceof UnknownSagaError) return new Problem(422, error.message);
+  if (error instanceof InvalidInputError) return new Problem(422, error.message, error.issues.slice(0, MAX_ISSUES));
+  if (error instanceof StoreUnavailableError) return new Problem(503, 'The store is unavailable');
+  if (error instanceof SchemaVersionError)
+    return new Problem(503, 'The store has a schema that this server cannot use');
+  if (error instanceof UndecodableError) return new Problem(500, 'This server cannot decode what is stored');
   return new Problem(500, 'The server failed to answer this request');
 }

@@ -3,8 +3,8 @@ import { aLabel, anIntegerIn, MAX_INT32 } from '../engine/contract/arguments.js'
 import type { DurableExecution, ExecutionSummary } from '../engine/contract/DurableExecution.js';
 import type { Engine } from '../engine/contract/Engine.js';
 import { NotFoundError } from '../engine/contract/NotFoundError.js';
+import { UndecodableError } from '../engine/encoding/UndecodableError.js';
 import type { Action, ApiConfig, Grant, Report } from './Api.js';
-import { is } from './engineErrors.js';
 import { Problem } from './Problem.js';
 import { shareReads } from './shareReads.js';
 
@@ -54,7 +54,7 @@ export function createAccess(engine: Engine, authorize: ApiConfig['authorize'], 
     async (request, action) => {
       const execution = await get(action.id).catch(async (error: unknown) => {
         // This failure would tell that the execution exists.
-        if (is(error, 'UndecodableError')) await admit(request, action);
+        if (error instanceof UndecodableError) await admit(request, action);
         throw error;
       });
       const caller = await admit(request, { ...action, saga: execution?.saga });

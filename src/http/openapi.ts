@@ -12,7 +12,6 @@ const PROBLEMS: Record<ProblemStatus, string> = {
   415: 'The Content-Type is not application/json.',
   422: 'The saga is unknown, or the input or value was refused.',
   500: "The server's own code failed.",
-  501: "The server's store lacks this feature.",
   503: 'The store is unavailable. A write may have been stored.',
 };
 
@@ -22,7 +21,7 @@ function body(description: string, type: string, schema: object): object {
 
 /** These problems, and those that every route for executions has. */
 function problems(...statuses: ProblemStatus[]): object {
-  const all: ProblemStatus[] = [400, 403, 500, 501, 503, ...statuses];
+  const all: ProblemStatus[] = [400, 403, 500, 503, ...statuses];
   return Object.fromEntries(
     all.map((status) => [status, body(PROBLEMS[status], 'application/problem+json', ref('Problem'))]),
   );

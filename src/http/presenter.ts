@@ -2,9 +2,9 @@ import { asyncScheduler } from 'rxjs';
 import { BUDGET, Pacer } from '../engine/context/Pacer.js';
 import type { DurableExecution, ExecutionSummary } from '../engine/contract/DurableExecution.js';
 import type { Engine } from '../engine/contract/Engine.js';
+import { UndecodableError } from '../engine/encoding/UndecodableError.js';
 import { type Caller, hasSameAccess, maySee } from './access.js';
 import type { ApiConfig, Report } from './Api.js';
-import { is } from './engineErrors.js';
 import type { ExecutionBody, SummaryBody } from './views/bodies.js';
 import { type Disclosed, toDisclosed } from './views/disclosed.js';
 import { executionView, summaryView } from './views/execution.js';
@@ -42,7 +42,7 @@ export function createPresenter(engine: Engine, present: ApiConfig['present'], r
       present &&
       (await engine.get(listed.id).catch((error: unknown) => {
         // One execution whose key this server lacks must not take the whole page with it.
-        if (!is(error, 'UndecodableError')) throw error;
+        if (!(error instanceof UndecodableError)) throw error;
         report(error, caller.request);
       }));
     return summaryView(listed, execution && hasSameAccess(listed, execution) ? await disclose(execution, caller) : {});

@@ -68,6 +68,7 @@ const EVENT_TYPES = [
   ['compensationStarted', 'compensationRetrying', 'compensationCompleted', 'compensationFailed'],
   ['completed', 'failed', 'cancelled', 'stuck', 'discarded'],
 ].flat();
+const stopped = about(flag, 'It was stopped by a cancel or by a failure elsewhere, and did not fail by itself.');
 const cursor = about(text, 'Set if a page follows.');
 const closed = (schema: object): object => ({ ...schema, additionalProperties: false });
 
@@ -117,6 +118,7 @@ export const schemas: Record<string, object> = {
       startedAt: time,
       finishedAt: time,
       wakeAt: about(time, 'When its sleep ends, its deadline falls, or its next retry is due.'),
+      stopped,
       error: ref('Error'),
       compensationAttempts: count,
       compensationStartedAt: time,
@@ -144,6 +146,7 @@ export const schemas: Record<string, object> = {
       reason: ref('Reason'),
       irreversible: flag,
       abandoned: flag,
+      stopped,
       error: object({ name: text }),
     },
   ),

@@ -46,13 +46,6 @@ describe('an optional action', () => {
       ]),
     );
   });
-
-  it('is a 501 that names the feature, on a store that lacks it', async () => {
-    const { status, body } = await operated({ store: { ...memoryStore(), listSchedules: undefined } }).get(
-      '/schedules',
-    );
-    expect([status, body.detail]).toEqual([501, expect.stringContaining('does not support')]);
-  });
 });
 
 describe('a discard', () => {

@@ -42,15 +42,39 @@ describe('an engine from another copy of the package', () => {
     expect(answers[1].text).toContain('The id a is taken');
   });
 
-  it.each(['NotFoundError', 'ConflictError', 'InvalidArgumentError', 'InvalidInputError'])(
-    "is not where another library's %s comes from",
-    async (name) => {
-      const validate = () => Promise.reject(Object.assign(new Error('secret'), { name }));
-      const saga = defineSaga('buggy')
-        .input({ '~standard': { version: 1, validate } })
-        .step('a', { execute() {} });
-      const { status, body } = await rig({ sagas: [saga] }).post('/executions', { saga: 'buggy' });
-      expect([status, body.detail]).toEqual([500, 'The server failed to answer this request']);
-    },
+  it.each([
+    'NotFoundError',
+    'ConflictError',
+    'InvalidArgumentError',
+    'InvalidInputError',
+    'UnknownSagaError',
+    'UnstorableValueError',
+    'StoreUnavailableError',
+  ])("is not where another library's %s comes from", async (name) => {
+    const validate = () =>
+      Promise.reject(
+        Object.assign(new Error('no execution or signal for secret'), { name, argument: 'a', issues: [] }),
+      );
+    const saga = defineSaga('buggy')
+      .input({ '~standard': { version: 1, validate } })
+      .step('a', { execute() {} });
+    const { status, body } = await rig({ sagas: [saga] }).post('/executions', { saga: 'buggy' });
+    expect([status, body.detail]).toEqual([500, 'The server failed to answer this request']);
+  });
+});
+
+it("tells a step that was stopped from one that failed with another library's CancelledError", async () => {
+  const foreign = Object.assign(new Error('query'), { name: 'CancelledError' });
+  const saga = defineSaga('both').parallel((group) =>
+    group.sleep('stopped', { due: 60_000 }).step('failed', { execute: () => Promise.reject(foreign) }),
   );
+  const { get, run } = rig({ sagas: [saga], present: (execution) => execution });
+  await run('both', 'a', 'failed');
+  const { steps } = (await get('/executions/a')).body;
+  const { events } = (await get('/executions/a/history')).body;
+  expect(steps.map(({ name, stopped }) => [name, stopped])).toEqual([
+    ['stopped', true],
+    ['failed', undefined],
+  ]);
+  expect(events.filter(({ stopped }) => stopped).map(({ step }) => step)).toEqual(['stopped']);
 });

@@ -1,3 +1,4 @@
+import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { descendantsOf } from '../state/paths.js';
 import type { NodeState, SagaState } from '../state/state.js';
@@ -45,5 +46,5 @@ export function endingOf(state: SagaState, first: unknown): Fact {
 
 /** Being stopped is no error of the node's own. */
 function isOwnError(error: unknown): boolean {
-  return error !== undefined && (error as Partial<Error> | null)?.name !== 'CancelledError';
+  return error !== undefined && !(error instanceof CancelledError);
 }

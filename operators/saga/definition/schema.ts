@@ -1,3 +1,4 @@
+import { brand } from '../../support/brand.js';
 import { anObject, check, isObject, type Rule, rule } from '../../support/check.js';
 import { isPromiseLike } from '../../support/trigger.js';
 
@@ -22,6 +23,10 @@ export interface StandardSchema<Input = unknown, Output = Input> {
 
 /** A schema refused a saga's input, or the value of a signal. */
 export class InvalidInputError extends Error {
+  static {
+    brand(this, 'InvalidInputError');
+  }
+
   override readonly name = 'InvalidInputError';
   /** What is wrong, and at which keys. */
   readonly issues: readonly { readonly message: string; readonly path: readonly (string | number)[] }[];

@@ -1,7 +1,12 @@
+import { brand } from '../../support/brand.js';
 import { show } from '../../support/check.js';
 
 /** An id, path, cursor or other argument is malformed. */
 export class InvalidArgumentError extends TypeError {
+  static {
+    brand(this, 'InvalidArgumentError');
+  }
+
   override readonly name = 'InvalidArgumentError';
   /** Which one: `id`, `cursor`, `limit` and so on. */
   readonly argument: string;

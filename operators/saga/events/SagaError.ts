@@ -1,3 +1,4 @@
+import { brand } from '../../support/brand.js';
 import { isError } from '../../support/check.js';
 import { CancelledError } from './CancelledError.js';
 import type { StuckReason } from './Execution.js';
@@ -5,6 +6,10 @@ import type { SagaEvent } from './SagaEvent.js';
 
 /** An execution ended without completing. */
 export class SagaError extends Error {
+  static {
+    brand(this, 'SagaError');
+  }
+
   override readonly name = 'SagaError';
   readonly saga: string;
   readonly executionId: string;

@@ -1,6 +1,7 @@
 import { aSaga, planOf } from '../../../operators/saga/definition/Plan.js';
 import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import type { Saga } from '../../../operators/saga/definition/Saga.js';
+import { brand } from '../../../operators/support/brand.js';
 import { check, rule, show } from '../../../operators/support/check.js';
 import { aLabel } from '../contract/arguments.js';
 import type { Store } from '../store/Store.js';
@@ -8,6 +9,10 @@ import { requirePart } from '../store/storeParts.js';
 
 /** The engine has no saga of this name to submit. */
 export class UnknownSagaError extends Error {
+  static {
+    brand(this, 'UnknownSagaError');
+  }
+
   override readonly name = 'UnknownSagaError';
 
   constructor(saga: unknown) {

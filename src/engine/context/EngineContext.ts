@@ -1,5 +1,6 @@
 import { EMPTY, firstValueFrom, from, merge, Observable, type SchedulerLike, share, Subject } from 'rxjs';
 import type { Hooks } from '../../../operators/attempt/Telemetry.js';
+import { brand } from '../../../operators/support/brand.js';
 import { after, steadyNow } from '../../../operators/support/timers.js';
 import type { Catalog } from './Catalog.js';
 import { LIGHT, Pacer } from './Pacer.js';
@@ -10,6 +11,10 @@ import { encodeError } from '../encoding/storedError.js';
 
 /** The store failed, or did not answer in time. A write may still have been stored, and is safe to repeat. */
 export class StoreUnavailableError extends Error {
+  static {
+    brand(this, 'StoreUnavailableError');
+  }
+
   override readonly name = 'StoreUnavailableError';
 
   constructor(cause: unknown) {

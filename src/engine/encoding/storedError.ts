@@ -12,6 +12,8 @@ export interface StoredError {
   readonly cause?: StoredError | undefined;
   /** Those of an `AggregateError`. */
   readonly errors?: readonly StoredError[] | undefined;
+  /** It has the name of a class that is restored, and is not of that class. */
+  readonly namesake?: true | undefined;
 }
 
 /** The most characters of each text, and the most errors, counting causes and aggregated ones, which may form a cycle. */
@@ -19,6 +21,11 @@ const LIMITS = {
   full: { maxText: 16_384, maxErrors: 100 },
   brief: { maxText: 200, maxErrors: 3 },
 };
+
+/** The errors that a compensation is likely to test with `instanceof`, before and after a crash. */
+const CLASSES = new Map<unknown, new (...args: never) => unknown>(
+  Object.entries({ AbandonedError, AggregateError, CancelledError, DeadlineError, TimeoutError }),
+);
 
 /** What can be kept of anything that was thrown. It never throws itself. */
 export function encodeError(thrown: unknown, length: keyof typeof LIMITS = 'full'): StoredError {
@@ -31,12 +38,14 @@ export function encodeError(thrown: unknown, length: keyof typeof LIMITS = 'full
     try {
       if (!isObject(error)) return { name: 'Error', message: clip(String(error)) };
       const { name, message, code, cause, errors } = error;
+      const restored = CLASSES.get(name);
       return {
         name: typeof name === 'string' ? clip(name) : 'Error',
         message: clip(typeof message === 'string' ? message : describe(error)),
         code: typeof code === 'string' ? clip(code) : finiteOrNothing(code),
         errors: name === 'AggregateError' && Array.isArray(errors) ? errors.flatMap(encodeIfRoom) : undefined,
         cause: cause === undefined ? undefined : encodeIfRoom(cause)[0],
+        namesake: restored && !(error instanceof restored) ? true : undefined,
       };
     } catch {
       return { name: 'Error', message: 'Something that cannot be read was thrown' };
@@ -47,19 +56,10 @@ export function encodeError(thrown: unknown, length: keyof typeof LIMITS = 'full
   return encode(thrown);
 }
 
-/** The errors that a compensation is likely to test with `instanceof`, before and after a crash. */
-const PROTOTYPES = new Map<string, object>([
-  ['AbandonedError', AbandonedError.prototype],
-  ['AggregateError', AggregateError.prototype],
-  ['CancelledError', CancelledError.prototype],
-  ['DeadlineError', DeadlineError.prototype],
-  ['TimeoutError', TimeoutError.prototype as object],
-]);
-
 /** An `Error` with what was kept. */
-export function decodeError({ name, message, code, cause, errors }: StoredError): Error {
+export function decodeError({ name, message, code, cause, errors, namesake }: StoredError): Error {
   const error = new Error(message, cause && { cause: decodeError(cause) });
-  Object.setPrototypeOf(error, PROTOTYPES.get(name) ?? Error.prototype);
+  if (!namesake) Object.setPrototypeOf(error, (CLASSES.get(name) ?? Error).prototype as object);
   Object.defineProperty(error, 'name', { value: name, writable: true, configurable: true });
   // Its own stack would point at this file.
   error.stack = `${name}: ${message}`;

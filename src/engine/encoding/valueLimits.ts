@@ -1,9 +1,15 @@
+import { brand } from '../../../operators/support/brand.js';
+
 /** The most that one input or output may weigh: about its size as JSON, with each byte of binary data counted once. */
 const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 100;
 
 /** An input or output is too large, too deep, or of a type that would not come back from the store as it went in. */
 export class UnstorableValueError extends Error {
+  static {
+    brand(this, 'UnstorableValueError');
+  }
+
   override readonly name = 'UnstorableValueError';
   /** Which limit it broke. */
   readonly reason: 'size' | 'depth' | 'type';

@@ -1,5 +1,11 @@
+import { brand } from '../../../operators/support/brand.js';
+
 /** The database was migrated by a later release of this package. The store reads and writes nothing in it. */
 export class SchemaVersionError extends Error {
+  static {
+    brand(this, 'SchemaVersionError');
+  }
+
   override readonly name = 'SchemaVersionError';
 
   constructor(

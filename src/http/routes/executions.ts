@@ -1,9 +1,9 @@
 import { takeWhile } from 'rxjs';
+import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import { MAX_PAGE_SIZE } from '../../engine/contract/arguments.js';
 import type { DurableExecution, ExecutionSummary } from '../../engine/contract/DurableExecution.js';
 import { type Caller, hasSameAccess } from '../access.js';
-import { is } from '../engineErrors.js';
 import { eventStream } from '../eventStream.js';
 import { Problem } from '../Problem.js';
 import {
@@ -32,7 +32,7 @@ export function executionRoutes({ engine, access, presenter, base }: Parts): Rou
     const { owner, partition, priority } = caller;
     const execution = await engine.submit(saga, input, { id, owner, partition, priority }).catch((error: unknown) => {
       // The engine's message says which of the three differs, and so tells of an execution that may be another's.
-      if (!is(error, 'ConflictError')) throw error;
+      if (!(error instanceof ConflictError)) throw error;
       throw new Problem(409, `The id ${id} is taken by an execution with another saga, input or owner`);
     });
     return accepted(execution, caller);

@@ -40,6 +40,7 @@ export interface BlockerBody {
 export interface StepBody extends Omit<ExecutionStep, 'error' | 'compensationError' | 'children'> {
   readonly path: string;
   readonly kind: NodeKind;
+  readonly stopped?: true;
   readonly error?: ErrorBody;
   readonly compensationError?: ErrorBody;
   readonly children?: readonly StepBody[];
@@ -67,6 +68,7 @@ export interface EventBody {
   readonly kind?: NodeKind;
   readonly attempt?: number;
   readonly attempts?: number;
+  readonly stopped?: true;
   readonly count?: number;
   readonly wakeAt?: number;
   readonly reason?: StuckReason;

@@ -1,6 +1,6 @@
-import { encodeError } from '../../engine/encoding/storedError.js';
 import type { Presented, PresentedStep } from '../Api.js';
 import type { ErrorBody } from './bodies.js';
+import { errorView } from './errorView.js';
 import { toJson } from './toJson.js';
 
 /** What `present` gave, checked, and with its values as data that JSON can hold. */
@@ -31,9 +31,9 @@ export function toDisclosed(presented: Presented): Disclosed {
 
 /** `null` withholds an error, and so does `isAllowed && error`. */
 export function inFull(error: unknown): ErrorBody | undefined {
-  return error ? encodeError(error) : undefined;
+  return error ? errorView(error) : undefined;
 }
 
 export function byName(error: unknown): ErrorBody | undefined {
-  return error === undefined ? undefined : { name: encodeError(error).name };
+  return error === undefined ? undefined : { name: errorView(error).name };
 }

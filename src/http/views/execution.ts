@@ -4,7 +4,7 @@ import type { Blocker, DurableExecution, ExecutionSummary } from '../../engine/c
 import { type Caller, maySee } from '../access.js';
 import type { BlockerBody, ChildCounts, ExecutionBody, StepBody, SummaryBody } from './bodies.js';
 import { byName, type Disclosed, inFull } from './disclosed.js';
-import { hasFailed, mostUrgent } from './urgency.js';
+import { hasFailed, mostUrgent, wasStopped } from './urgency.js';
 
 /** The most children of one container that are sent, and the most paths in `waitingFor`. */
 export const MAX_CHILDREN = 100;
@@ -46,6 +46,7 @@ function stepView(step: ExecutionStep, disclosed: Disclosed): StepBody {
     startedAt,
     finishedAt,
     wakeAt,
+    stopped: wasStopped(step) || undefined,
     error: inFull(presented?.error) ?? byName(step.error),
     compensationAttempts,
     compensationStartedAt,

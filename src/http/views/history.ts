@@ -1,3 +1,4 @@
+import { CancelledError } from '../../../operators/saga/events/CancelledError.js';
 import type { HistoryEvent } from '../../engine/contract/History.js';
 import type { EventBody } from './bodies.js';
 import { byName } from './disclosed.js';
@@ -18,6 +19,7 @@ export function eventView(event: HistoryEvent): EventBody {
     reason,
     irreversible,
     abandoned,
+    stopped: (type === 'stepFailed' && error instanceof CancelledError) || undefined,
     error: byName(error),
   };
 }

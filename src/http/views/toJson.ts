@@ -1,6 +1,6 @@
 import { fromUint8Array } from 'js-base64';
 import { isError } from '../../../operators/support/check.js';
-import { encodeError } from '../../engine/encoding/storedError.js';
+import { errorView } from './errorView.js';
 
 /** Room for the deepest value that can be stored, inside whatever `present` wraps it in. */
 const MAX_DEPTH = 200;
@@ -10,7 +10,7 @@ export function toJson(value: unknown, depth = 0): unknown {
   if (value === undefined || value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
   if (typeof value === 'bigint') return String(value);
-  if (isError(value)) return encodeError(value);
+  if (isError(value)) return errorView(value);
   if (depth > MAX_DEPTH) throw new RangeError(`A value is more than ${MAX_DEPTH} levels deep, or contains itself`);
 
   const inner = (item: unknown): unknown => toJson(item, depth + 1);

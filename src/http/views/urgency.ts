@@ -1,9 +1,10 @@
 // Which children of a container matter most. The server sends those, and the page shows those.
+import { CancelledError } from '../../../operators/saga/events/CancelledError.js';
 import type { ExecutionStep } from '../../../operators/saga/events/Execution.js';
 
-/** Whether a node was stopped by a cancel, or by a failure elsewhere. */
-export function wasStopped({ error }: ExecutionStep): boolean {
-  return (error as Partial<Error> | undefined)?.name === 'CancelledError';
+/** Whether a node was stopped by a cancel, or by a failure elsewhere. The server has its error, and tells the page. */
+export function wasStopped({ error, stopped }: ExecutionStep & { readonly stopped?: true }): boolean {
+  return stopped ?? error instanceof CancelledError;
 }
 
 /** Whether a node ended in a failure of its own, whatever its compensation has done since. */

@@ -17,7 +17,7 @@ export type Answer<T> = { data: T; problem?: undefined } | { data?: undefined; p
 
 /** Whether a problem is the server's answer to this request, and not trouble in reaching it or its store. */
 export function isRefusal({ status }: Problem): boolean {
-  return (status >= 400 && status < 500 && status !== 408 && status !== 429) || status === 501;
+  return status >= 400 && status < 500 && status !== 408 && status !== 429;
 }
 
 /** The cause of a problem, as a sentence. */

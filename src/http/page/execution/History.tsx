@@ -21,7 +21,7 @@ interface Props {
 export function History({ history: { data, problem }, onMore }: Props): VNode | null {
   const [wantsAll, setWantsAll] = useState(false);
   const [rows, setRows] = useState(FIRST_ROWS);
-  if (!data && (!problem || problem.status === 501)) return null;
+  if (!data && !problem) return null;
 
   const events = data?.events.filter(({ type }) => type !== 'stepProgress') ?? [];
   const isLong = events.length > SHORT;
@@ -105,7 +105,7 @@ function describe(event: EventBody): [status: string, text: string] {
     case 'stepCompleted':
       return ['completed', 'completed'];
     case 'stepFailed':
-      return error?.name === 'CancelledError' ? ['cancelled', 'was stopped'] : ['failed', failure];
+      return event.stopped ? ['cancelled', 'was stopped'] : ['failed', failure];
     case 'signalled':
       return ['waiting', 'got its signal'];
     case 'cancelRequested':

@@ -21,7 +21,7 @@ export function attemptsIn(events: readonly EventBody[]): Attempts {
   /** The attempts of the steps whose code is running. A wait or a container goes on whichever worker has it. */
   const running = new Set<Attempt[]>();
 
-  for (const { type, at, step = '', kind = 'step', wakeAt, error } of events) {
+  for (const { type, at, step = '', kind = 'step', wakeAt, error, stopped } of events) {
     const byPath = type.startsWith('compensation') ? undoing : forward;
     const attempts = byPath.get(step) ?? [];
     const last = attempts.at(-1);
@@ -48,7 +48,7 @@ export function attemptsIn(events: readonly EventBody[]): Attempts {
         break;
       case 'stepFailed':
       case 'compensationFailed':
-        end(attempts, at, error?.name === 'CancelledError' ? 'stopped' : 'failed', error);
+        end(attempts, at, stopped ? 'stopped' : 'failed', error);
         running.delete(attempts);
         break;
       case 'takenOver':

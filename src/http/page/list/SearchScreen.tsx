@@ -45,10 +45,9 @@ async function find(text: string, signal: AbortSignal): Promise<Answer<Route[]>>
   ]);
   const found: Route[] = [];
   if (byId?.data) found.push({ id: text });
-  // An engine that knows no such filter lists everything.
-  if (byPartition.data?.executions[0]?.partition === text) found.push({ partition: text });
+  if (byPartition.data?.executions.length) found.push({ partition: text });
   if (found.length > 0) return { data: found };
 
   const problem = byId?.problem && !isRefusal(byId.problem) ? byId.problem : byPartition.problem;
-  return problem && problem.status !== 501 ? { problem } : { data: [] };
+  return problem ? { problem } : { data: [] };
 }

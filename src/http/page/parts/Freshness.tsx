@@ -11,7 +11,6 @@ const REFUSALS: Record<number, string> = {
   401: 'You are not signed in',
   403: 'You do not have access',
   404: 'Not found',
-  501: 'Not supported',
 };
 
 const troubleOf = ({ isLate }: Problem): string => (isLate ? 'No answer' : 'Disconnected');
