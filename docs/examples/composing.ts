@@ -43,25 +43,24 @@ export function defineCopy(copyPage: (page: number) => Promise<{ nextPage?: numb
 }
 
 export function defineNightly(backup: Saga<string>, store: Store) {
-  // It only submits and reads. The workers' engine, on the same store, has both sagas.
-  const engine = createEngine({ sagas: [backup], store });
   const idFor = (key: string) => createHash('sha256').update(key).digest('hex');
   const unfinished = ['pending', 'running', 'compensating'];
 
   const nightly = defineSaga('nightly')
     .input<string[]>()
     .step('ids', {
-      execute: async ({ input, idempotencyKey }) => {
+      execute: async ({ input, idempotencyKey }): Promise<string[]> => {
         const entries = input.map((name) => ({ saga: 'backup', input: name, id: idFor(`${idempotencyKey}/${name}`) }));
         return (await engine.submitMany(entries)).map(({ id }) => id);
       },
     })
     .poll('statuses', {
-      check: async ({ outputs }) => {
+      check: async ({ outputs }): Promise<string[] | false> => {
         const statuses = await Promise.all(outputs.ids.map(async (id) => (await engine.get(id))?.status ?? 'pruned'));
         return !statuses.some((status) => unfinished.includes(status)) && statuses;
       },
       every: MINUTE,
     });
+  const engine = createEngine({ sagas: [nightly, backup], store });
   return nightly;
 }

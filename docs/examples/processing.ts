@@ -1,4 +1,4 @@
-import { EMPTY, map, NEVER, type Observable } from 'rxjs';
+import { map, NEVER, type Observable } from 'rxjs';
 import { backoff, processTasks, type PullContext, toTaskStats, type Trigger } from 'rxjs-juggle';
 
 export interface Email {
@@ -54,7 +54,6 @@ export function sendWithoutClaiming(outbox: Outbox) {
 export class BadAddressError extends Error {}
 
 export function sendPatiently(outbox: Outbox) {
-  const wait = backoff({ initial: 500, max: 10_000 });
   return outbox.added.pipe(
     processTasks({
       pull: (limit) => outbox.claim(limit),
@@ -63,7 +62,8 @@ export function sendPatiently(outbox: Outbox) {
       timeout: 30_000,
       retry: {
         count: 3,
-        delay: (error, retryCount) => (error instanceof BadAddressError ? EMPTY : wait(error, retryCount)),
+        when: (error) => !(error instanceof BadAddressError),
+        delay: backoff({ initial: 500, max: 10_000 }),
       },
     }),
   );

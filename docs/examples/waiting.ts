@@ -51,6 +51,11 @@ export function upgradeInMemory(cloud: Cloud, approvals: Observable<{ by: string
   return events;
 }
 
+export function defineReview() {
+  const review = defineSaga('review').waitFor<'verdict', { by: string }>('verdict');
+  return review.step('thank', { execute: ({ outputs }) => `Thank you, ${outputs.verdict.by}` });
+}
+
 export async function testReadiness(cloud: Cloud) {
   const provision = defineSaga('provision')
     .input<string>()

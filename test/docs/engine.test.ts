@@ -22,7 +22,7 @@ describe('the examples of the engine', () => {
       status: 'completed',
       outputs: { charge: { receipt: 'r1' } },
     });
-    expect(shop.charge.mock.calls).toEqual([[2_500, 'order-1042/charge']]);
+    expect(shop.charge.mock.calls).toEqual([[2_500, expect.stringMatching(/^order-1042\/\w+\/charge$/)]]);
     signals.emit('SIGTERM');
     await closed;
   });
@@ -55,7 +55,7 @@ describe('the examples of the engine', () => {
     expect(ended.map(({ version, status }) => `${version} ${status}`)).toEqual(['1 completed', '2 completed']);
     expect(shop.checkFraud.mock.calls).toEqual([[300]]);
 
-    const timeless = (record: string): unknown => ({ ...JSON.parse(record), at: 0 });
+    const timeless = (record: string): unknown => ({ ...JSON.parse(record), at: 0, run: undefined });
     const shown = readFileSync('docs/format.md', 'utf8').match(/^\{"v".*/gm)!;
     const { records } = (await store.read('old'))!;
     expect(shown.map(timeless)).toEqual(records.map(timeless));

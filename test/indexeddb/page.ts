@@ -27,8 +27,8 @@ IDBDatabase.prototype.transaction = function (...args) {
 /** By default nothing polls and no lease runs out, so whatever happens does so by a hint. */
 export function boot(tab: string, config: Partial<EngineConfig> = {}) {
   const step = {
-    execute: async ({ idempotencyKey }: { idempotencyKey: string }) =>
-      (await fetch(`/${tab}/${idempotencyKey}`)).text(),
+    execute: async ({ executionId, path }: { executionId: string; path?: string }) =>
+      (await fetch(`/${tab}/${executionId}/${path}`)).text(),
   };
   const job = defineSaga('job').step('a', step).step('b', step);
   const gated = defineSaga('gated').step('a', step).waitFor('go', {}).sleep('nap', { due: 1_200 }).step('b', step);
