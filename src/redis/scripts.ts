@@ -22,7 +22,7 @@ export const RECEIVE: string = `${PRELUDE}
   local function countPending()
     local summary = redis.pcall('XPENDING', stream, group)
     if not summary.err then return summary[1] end
-    if not string.find(summary.err, 'NOGROUP') then error(summary) end
+    if not string.find(summary.err, 'NOGROUP') then error(summary.err) end
     redis.call('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM')
     return 0
   end
