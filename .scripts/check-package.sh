@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the package as its users get it: from a tarball of the work tree, and from a git URL of the last commit.
+# Checks the package as its users get it: from a tarball of the last build, and from a git URL of the last commit.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -23,7 +23,7 @@ check_install() {
 }
 
 cd "$root"
-npm pack --silent --pack-destination "$scratch"
+npm pack --silent --ignore-scripts --pack-destination "$scratch"
 tarball=$(echo "$scratch"/*.tgz)
 npx publint run --strict "$tarball"
 npx attw --format table-flipped --no-color "$tarball"
