@@ -27,8 +27,13 @@ export type { QueueEvent } from '../operators/queue/QueueEvent.js';
 export { type OutgoingMessage, type SendableQueue, SendError } from '../operators/queue/send.js';
 export { CancelledError } from '../operators/saga/events/CancelledError.js';
 export { DeadlineError } from '../operators/saga/events/DeadlineError.js';
-export type { ChildConfig, EachConfig, RepeatConfig, RepeatContext } from '../operators/saga/definition/Container.js';
-export type { Due, PollConfig, SleepConfig, WaitForConfig } from '../operators/saga/definition/Wait.js';
+export type { ChildConfig } from '../operators/saga/definition/kinds/child.js';
+export type { EachConfig } from '../operators/saga/definition/kinds/each.js';
+export type { RepeatConfig, RepeatContext } from '../operators/saga/definition/kinds/repeat.js';
+export type { Due } from '../operators/saga/definition/Due.js';
+export type { PollConfig } from '../operators/saga/definition/kinds/poll.js';
+export type { SleepConfig } from '../operators/saga/definition/kinds/sleep.js';
+export type { WaitForConfig } from '../operators/saga/definition/kinds/waitFor.js';
 export { defineSaga, type SagaOptions } from '../operators/saga/definition/defineSaga.js';
 export type {
   Execution,
@@ -58,14 +63,13 @@ export {
   type SchemaResult,
   type StandardSchema,
 } from '../operators/saga/definition/schema.js';
-export {
-  type CompensationContext,
-  type CompletionContext,
-  defineStep,
-  type NodeConfig,
-  type StepConfig,
-  type StepContext,
-  type WhenContext,
+export { defineStep, type StepConfig } from '../operators/saga/definition/kinds/step.js';
+export type {
+  CompensationContext,
+  CompletionContext,
+  NodeConfig,
+  StepContext,
+  WhenContext,
 } from '../operators/saga/definition/Step.js';
 export type { Serialized } from '../operators/saga/serialize.js';
 export { toExecutions, type ToExecutionsConfig } from '../operators/saga/toExecutions.js';

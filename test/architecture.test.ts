@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 
 /** In each tree, a folder may import only those before it. Files at the top of a tree may import any. */
 const LAYERS = {
-  'operators/saga': ['events', 'definition', 'state', 'decisions', 'interpreter', 'memory'],
+  'operators/saga': ['events', 'state', 'definition', 'decisions', 'interpreter', 'memory'],
   'src/engine': ['encoding', 'store', 'contract', 'log', 'context', 'calls', 'worker'],
 };
 

@@ -1,4 +1,5 @@
-import { itemOf, type Plan, type PlannedNode } from '../definition/Plan.js';
+import { itemOf } from '../definition/kinds/child.js';
+import type { Plan, PlannedNode } from '../definition/Plan.js';
 import { setupOf } from '../state/state.js';
 
 /** The definition of the node `name` in a branch: one of the nodes of `plan`, or in a list, an item of `plan`. */
@@ -11,7 +12,7 @@ export function plannedAt(plan: Plan, path: string): PlannedNode | undefined {
   let node: PlannedNode | undefined = itemOf(plan, '');
   for (const name of path.split('/')) {
     if (!node || !('plan' in node)) return undefined;
-    const inList: boolean = node.kind !== 'child';
+    const inList: boolean = node.holds === 'items';
     node = !inList || /^(0|[1-9]\d{0,3})$/.test(name) ? plannedIn(node.plan, inList, name) : undefined;
   }
   return node;

@@ -1,65 +1,39 @@
-import type { NodeConfig, WhenContext } from './Step.js';
+import type { Rule } from '../../support/check.js';
+import type { Move, Situation } from './Move.js';
+import type { Plan } from './Plan.js';
+import type { Planned } from './Planned.js';
+import type { WhenContext } from './Step.js';
 
-/**
- * A node that runs another saga, as part of this one's execution and of its rollback.
- *
- * @typeParam G - The child saga.
- * @typeParam CI - Its input.
- */
-export interface ChildConfig<I = unknown, O = object, G = unknown, CI = unknown, C = boolean> extends NodeConfig<
-  I,
-  O,
-  C
-> {
-  saga: G;
-  /** Gives the child's input. It must answer at once, and is asked once. */
-  input: (context: WhenContext<I, O>) => CI;
+/** Calls the node's callback `option`, which must answer at once, and as `expected` says. It may throw. */
+export type Ask = <T>(option: string, callback: (context: WhenContext) => T, expected?: Rule) => T;
+
+/** What a container holds when it starts. */
+export interface Expansion {
+  /** The input of each child. */
+  readonly inputs: readonly unknown[];
 }
 
-/**
- * A node that runs a saga for each of up to 10,000 items.
- *
- * @typeParam F - The type of `maxFailures`. Leave it out.
- */
-export interface EachConfig<
-  I = unknown,
-  O = object,
-  G = unknown,
-  CI = unknown,
-  F = number,
-  C = boolean,
-> extends NodeConfig<I, O, C> {
-  saga: G;
-  /** Gives the children's inputs. It must answer at once, and is asked once. */
-  items: (context: WhenContext<I, O>) => readonly CI[];
-  /** The most children that are under way, or being undone, at once. Default: 1. */
-  maxConcurrent?: number;
-  /** How many children may fail. Each is rolled back alone, and leaves `undefined` in the output. Default: 0. */
-  maxFailures?: F;
+/** A node with a branch of other nodes in it. This is all that the interpreter knows of a kind of container. */
+export interface PlannedContainer extends Planned<'child' | 'each' | 'repeat'> {
+  /** Its branch has the `nodes` of `plan`, or `items`, each of which is a child that runs `plan`. */
+  readonly holds: 'nodes' | 'items';
+  readonly plan: Plan;
+  /** How many of its items are undone at once. Default: 1. */
+  readonly maxConcurrent?: number;
+  /** How many of its items may fail, each to be rolled back alone. Default: 0. */
+  readonly maxFailures?: number;
+  /** Is asked once, as it starts. An item has none. */
+  readonly expand?: (ask: Ask) => Expansion;
+  /** If its items are not known in advance, this gives the input of item `index`, or `undefined` at the end. */
+  readonly nextInput?: (ask: Ask, index: number, previous: object | undefined) => unknown;
+  /** The next move of its branch, while nothing has stopped that. */
+  readonly next: (situation: Situation) => Move;
 }
 
-/** What `next` is told. */
-export interface RepeatContext<I = unknown, O = object, CO = object> extends WhenContext<I, O> {
-  /** The number of rounds so far. */
-  readonly index: number;
-  /** The outputs of the last round. */
-  readonly previous: CO | undefined;
-}
-
-/**
- * A node that runs a saga again and again, for up to 10,000 rounds.
- *
- * @typeParam CO - The child's outputs.
- */
-export interface RepeatConfig<
-  I = unknown,
-  O = object,
-  G = unknown,
-  CI = unknown,
-  CO = object,
-  C = boolean,
-> extends NodeConfig<I, O, C> {
-  saga: G;
-  /** Gives the next round's input, or `undefined` or `null` to end. It must answer at once, and is asked once a round. */
-  next: (context: RepeatContext<I, O, CO>) => CI | undefined | null;
+/** What follows for a container from the plan in it. */
+export function holding(
+  holds: PlannedContainer['holds'],
+  plan: Plan,
+): Pick<PlannedContainer, 'holds' | 'plan' | 'irreversible'> {
+  return { holds, plan, irreversible: plan.nodes.some(({ irreversible }) => irreversible) };
 }

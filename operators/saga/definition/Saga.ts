@@ -1,8 +1,12 @@
 import type { Result } from '../../attempt/work.js';
-import type { ChildConfig, EachConfig, RepeatConfig } from './Container.js';
+import type { ChildConfig } from './kinds/child.js';
+import type { EachConfig } from './kinds/each.js';
+import type { RepeatConfig } from './kinds/repeat.js';
 import type { StandardSchema } from './schema.js';
-import type { StepConfig } from './Step.js';
-import type { PollConfig, SleepConfig, WaitForConfig } from './Wait.js';
+import type { StepConfig } from './kinds/step.js';
+import type { PollConfig } from './kinds/poll.js';
+import type { SleepConfig } from './kinds/sleep.js';
+import type { WaitForConfig } from './kinds/waitFor.js';
 
 /**
  * A saga, as `runSaga` and the engine take it. Make one with {@link defineSaga}.

@@ -10,11 +10,11 @@ import {
   rule,
 } from '../../support/check.js';
 import type { NodeKind } from '../events/Execution.js';
+import { KINDS } from './kinds/kinds.js';
 import { PLAN, type Plan, type PlannedNode } from './Plan.js';
-import { planNode, refuseIrreversible } from './planNode.js';
+import { refuseIrreversible, type Site } from './Planned.js';
 import type { NewSaga } from './Saga.js';
 import { aSchema, type StandardSchema } from './schema.js';
-import type { NodeConfig } from './Step.js';
 
 /** The options of {@link defineSaga}. */
 export interface SagaOptions {
@@ -72,7 +72,7 @@ class NodeList {
   }
 
   /** @param group The stage of the parallel group that the node joins, if any. */
-  add(saga: string, kind: NodeKind, name: string, config: NodeConfig, group?: number): NodeList {
+  add(saga: string, kind: NodeKind, name: string, given: unknown[], group?: number): NodeList {
     const owner = `Saga "${saga}"`;
     const branching = this.#shared.size > this.length;
     const nodes = branching ? new Map(this.toArray().map((node) => [node.name, node])) : this.#shared;
@@ -83,37 +83,27 @@ class NodeList {
       name,
       rule('unique', () => !nodes.has(name)),
     );
-    const nodeOwner = `${owner}, ${kind} "${name}"`;
-    const node = planNode(nodeOwner, kind, name, group ?? this.length, config);
-    refuseIrreversible(nodeOwner, node.irreversible && group !== undefined, 'in a parallel group');
+    const site = { kind, name, stage: group ?? this.length, owner: `${owner}, ${kind} "${name}"` };
+    const node = (KINDS[kind] as (site: Site, ...given: unknown[]) => PlannedNode)(site, ...given);
+    refuseIrreversible(site.owner, node.irreversible && group !== undefined, 'in a parallel group');
     return new NodeList(nodes.set(name, node));
   }
 }
 
 /** Has a method for each kind of node, as `SagaBuilder` and `GroupBuilder` declare. */
 abstract class Builder {
-  protected abstract add(kind: NodeKind, name: string, config: NodeConfig): Builder;
+  protected abstract add(kind: NodeKind, name: string, given: unknown[]): Builder;
 
-  step(name: string, config: NodeConfig): Builder {
-    return this.add('step', name, config);
-  }
-  sleep(name: string, config: NodeConfig): Builder {
-    return this.add('sleep', name, config);
-  }
-  poll(name: string, config: NodeConfig): Builder {
-    return this.add('poll', name, config);
-  }
-  waitFor(name: string, config: NodeConfig = {}): Builder {
-    return this.add('waitFor', name, config);
-  }
-  child(name: string, config: NodeConfig): Builder {
-    return this.add('child', name, config);
-  }
-  each(name: string, config: NodeConfig): Builder {
-    return this.add('each', name, config);
-  }
-  repeat(name: string, config: NodeConfig): Builder {
-    return this.add('repeat', name, config);
+  static {
+    for (const kind of Object.keys(KINDS) as NodeKind[]) {
+      (this.prototype as unknown as Record<NodeKind, unknown>)[kind] = function (
+        this: Builder,
+        name: string,
+        ...given: unknown[]
+      ) {
+        return this.add(kind, name, given);
+      };
+    }
   }
 }
 
@@ -157,8 +147,8 @@ class Definition extends Builder {
     return new Definition(this.#heading, group.nodes);
   }
 
-  protected add(kind: NodeKind, name: string, config: NodeConfig): Definition {
-    return new Definition(this.#heading, this.#nodes.add(this.name, kind, name, config));
+  protected add(kind: NodeKind, name: string, given: unknown[]): Definition {
+    return new Definition(this.#heading, this.#nodes.add(this.name, kind, name, given));
   }
 }
 
@@ -175,8 +165,8 @@ class Group extends Builder {
     this.#stage = nodes.length;
   }
 
-  protected add(kind: NodeKind, name: string, config: NodeConfig): Group {
-    this.nodes = this.nodes.add(this.#saga, kind, name, config, this.#stage);
+  protected add(kind: NodeKind, name: string, given: unknown[]): Group {
+    this.nodes = this.nodes.add(this.#saga, kind, name, given, this.#stage);
     return this;
   }
 }

@@ -2,7 +2,7 @@ import { noop } from 'rxjs';
 import type { Attempt } from '../../attempt/Attempt.js';
 import { type ContextFields, contextOf } from '../../attempt/context.js';
 import type { FinalOutcome } from '../../attempt/RetryLoop.js';
-import type { PlannedStep } from '../definition/Plan.js';
+import type { PlannedStep } from '../definition/kinds/step.js';
 import type { CompensationContext, StepContext } from '../definition/Step.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { Draft } from '../state/state.js';

@@ -1,6 +1,7 @@
 import { Fifo, type Link } from '../../support/Fifo.js';
-import type { Situation } from '../decisions/Move.js';
-import type { Plan, PlannedContainer, PlannedEach, PlannedNode, PlannedRepeat } from '../definition/Plan.js';
+import type { PlannedContainer } from '../definition/Container.js';
+import type { Situation } from '../definition/Move.js';
+import type { Plan, PlannedNode } from '../definition/Plan.js';
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { nodeIn, pathTo, positionIn } from '../state/paths.js';
@@ -39,7 +40,7 @@ export class Frame implements Member, Situation, Reviewed {
   readonly mount: Mount | undefined;
   /** The root has none. */
   readonly path: string | undefined;
-  readonly list: PlannedEach | PlannedRepeat | undefined;
+  readonly container: PlannedContainer | undefined;
   readonly members = new Fifo<Member>();
   /** Its members, and those that a suspension has interrupted, which the log has as running. */
   live = 0;
@@ -62,7 +63,7 @@ export class Frame implements Member, Situation, Reviewed {
     this.plan = plan;
     this.mount = mount;
     this.path = mount?.parent.pathOf(mount.node);
-    this.list = mount?.node.kind === 'child' ? undefined : mount?.node;
+    this.container = mount?.node;
     this.halted = mount?.parent.halted ?? false;
     this.#turn = turn;
     this.#position = mount?.parent.positionOf(mount.node) ?? 0;

@@ -1,14 +1,14 @@
 import { NO_GRACE } from '../../attempt/Attempt.js';
 import type { AttemptPolicy } from '../../attempt/config.js';
 import type { FinalOutcome } from '../../attempt/RetryLoop.js';
-import type { PlannedChild } from '../definition/Plan.js';
+import type { PlannedContainer } from '../definition/Container.js';
 import { type Parsed, parseInput, type StandardSchema } from '../definition/schema.js';
 import { CallingActivity } from './CallingActivity.js';
 
 const ONCE: AttemptPolicy = { timeout: Infinity, abortGrace: NO_GRACE, retry: { count: 0, delay: undefined } };
 
 /** Has a child's schema parse its input, in the child's own frame. The result is kept, as it need not be repeatable. */
-export class ParseActivity extends CallingActivity<PlannedChild> {
+export class ParseActivity extends CallingActivity<PlannedContainer> {
   protected readonly callback = undefined;
 
   start(): void {

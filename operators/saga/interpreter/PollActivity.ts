@@ -2,7 +2,7 @@ import { type Attempt, NO_GRACE } from '../../attempt/Attempt.js';
 import { contextOf } from '../../attempt/context.js';
 import type { FinalOutcome } from '../../attempt/RetryLoop.js';
 import { aDelay, check } from '../../support/check.js';
-import type { PlannedPoll } from '../definition/Plan.js';
+import type { PlannedPoll } from '../definition/kinds/poll.js';
 import type { StepContext } from '../definition/Step.js';
 import { DeadlineError } from '../events/DeadlineError.js';
 import { Alarm } from './Alarm.js';

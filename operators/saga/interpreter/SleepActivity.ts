@@ -1,4 +1,4 @@
-import type { PlannedSleep } from '../definition/Plan.js';
+import type { PlannedSleep } from '../definition/kinds/sleep.js';
 import { Activity } from './Activity.js';
 
 /** Waits for the moment that the log has for it. */

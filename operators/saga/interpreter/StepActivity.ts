@@ -1,7 +1,7 @@
 import type { Attempt } from '../../attempt/Attempt.js';
 import { contextOf } from '../../attempt/context.js';
 import type { FinalOutcome } from '../../attempt/RetryLoop.js';
-import type { PlannedStep } from '../definition/Plan.js';
+import type { PlannedStep } from '../definition/kinds/step.js';
 import type { CompletionContext, StepContext } from '../definition/Step.js';
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';

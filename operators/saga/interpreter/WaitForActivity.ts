@@ -1,8 +1,8 @@
-import type { PlannedWaitFor } from '../definition/Plan.js';
+import type { PlannedWaitFor } from '../definition/kinds/waitFor.js';
 import { DeadlineError } from '../events/DeadlineError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { Activity } from './Activity.js';
-import { ask } from './ask.js';
+import { askerOf } from './ask.js';
 
 /** Waits for a signal, until the deadline that the log has for it. */
 export class WaitForActivity extends Activity<PlannedWaitFor> {
@@ -48,7 +48,7 @@ export class WaitForActivity extends Activity<PlannedWaitFor> {
     const { frame, node, path: step } = this;
     try {
       if (!node.fallback) throw new DeadlineError(`Step "${step}" had no signal by its deadline`);
-      const output = this.host.values.encode(ask(frame, node, 'fallback', node.fallback), 'output', step);
+      const output = this.host.values.encode(askerOf(frame, node)('fallback', node.fallback), 'output', step);
       return { type: 'stepCompleted', step, output };
     } catch (error) {
       return { type: 'stepFailed', step, error, attempts: 1 };

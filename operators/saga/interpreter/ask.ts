@@ -1,6 +1,8 @@
 import { isObservable, noop } from 'rxjs';
 import { type ContextFields, contextOf } from '../../attempt/context.js';
+import { check } from '../../support/check.js';
 import { isPromiseLike } from '../../support/trigger.js';
+import type { Ask } from '../definition/Container.js';
 import type { PlannedNode } from '../definition/Plan.js';
 import type { WhenContext } from '../definition/Step.js';
 import { EarlierOutputs } from '../state/outputs.js';
@@ -19,21 +21,17 @@ export function fieldsOf(
   return scheduledAt === undefined ? fields : { ...fields, scheduledAt };
 }
 
-/** Asks a callback of `node` that must answer at once, and may throw. `option` is its name. */
-export function ask<C extends WhenContext, T>(
-  frame: Frame,
-  node: PlannedNode,
-  option: string,
-  callback: (context: C) => T,
-  more?: Omit<C, keyof WhenContext>,
-): T {
-  const answer = callback(contextOf<WhenContext>({ ...fieldsOf(frame, node), ...more }) as C);
-  // The node fails below, and a rejection that nobody handles would end the process in mid-rollback.
-  if (isPromiseLike(answer)) answer.then(undefined, noop);
-  if (isPromiseLike(answer) || isObservable(answer)) {
-    throw new TypeError(
-      `Step "${frame.pathOf(node)}": ${option} must answer at once, but gave a promise or an Observable`,
-    );
-  }
-  return answer;
+/** Asks the callbacks of `node` that must answer at once. */
+export function askerOf(frame: Frame, node: PlannedNode): Ask {
+  return (option, callback, expected) => {
+    const owner = `Step "${frame.pathOf(node)}"`;
+    const answer = callback(contextOf<WhenContext>(fieldsOf(frame, node)));
+    // The node fails below, and a rejection that nobody handles would end the process in mid-rollback.
+    if (isPromiseLike(answer)) answer.then(undefined, noop);
+    if (isPromiseLike(answer) || isObservable(answer)) {
+      throw new TypeError(`${owner}: ${option} must answer at once, but gave a promise or an Observable`);
+    }
+    if (expected) check(owner, `the result of ${option}`, answer, expected);
+    return answer;
+  };
 }

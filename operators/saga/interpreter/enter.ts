@@ -13,18 +13,19 @@ import { earn, shareOf } from './percent.js';
  * The frame has another turn afterwards, and this is called until it is `entered`.
  */
 export function enter(frame: Frame): void {
-  const { host, plan, list, branch, path } = frame;
+  const { host, plan, container, branch, path } = frame;
+  const inList = container?.holds === 'items';
   host.review(frame);
-  if (!list && !frame.mount?.undoing && differs(branch.setup, plan.outline)) {
+  if (!inList && !frame.mount?.undoing && differs(branch.setup, plan.outline)) {
     return frame.learn({ type: 'replanned', branch: path, ...plan.outline });
   }
   frame.entered = true;
   frame.noticeFailure();
-  if (!list && !frame.halted) watchDeadline(frame);
+  if (!inList && !frame.halted) watchDeadline(frame);
   if (branch.finished + branch.running === 0) return;
 
   for (const state of nodesIn(branch, path)) {
-    const node = plannedIn(plan, list !== undefined, state.name);
+    const node = plannedIn(plan, inList, state.name);
     if (node && isFinished(state) && !frame.mount?.undoing) earn(frame, shareOf(frame, node));
     if (node && isUnsettled(state)) takeUp(frame, node, state);
   }
@@ -51,7 +52,7 @@ function takeUp(frame: Frame, node: PlannedNode, { status }: NodeState): void {
       undoing && node.kind === 'step' ? new CompensationActivity(frame, node) : activityOf(frame, node),
       [],
     );
-  } else if (!undoing || !frame.list) {
+  } else if (!undoing || frame.container?.holds !== 'items') {
     // A list's rollback comes to its items again by itself, in their order.
     frame.open(node, undoing);
   }

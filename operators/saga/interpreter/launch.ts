@@ -1,4 +1,5 @@
-import type { PlannedStep, PlannedWait } from '../definition/Plan.js';
+import type { PlannedStep } from '../definition/kinds/step.js';
+import type { PlannedWait } from '../definition/Plan.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { Activity } from './Activity.js';
 import type { Frame } from './Frame.js';

@@ -2,10 +2,11 @@ import type { PlannedNode } from '../definition/Plan.js';
 import type { Frame } from './Frame.js';
 
 /** A node's part of the root's total weight. A container's is split among its children; a `repeat` keeps its own. */
-export function shareOf({ mount, list, plan, branch }: Frame, { weight }: PlannedNode): number {
+export function shareOf({ mount, plan, branch }: Frame, { weight }: PlannedNode): number {
   if (!mount) return weight;
-  if (list?.kind === 'repeat') return 0;
-  return (shareOf(mount.parent, mount.node) * weight) / (list ? branch.setup.size : plan.totalWeight) || 0;
+  const { holds, nextInput } = mount.node;
+  if (nextInput) return 0;
+  return (shareOf(mount.parent, mount.node) * weight) / (holds === 'items' ? branch.setup.size : plan.totalWeight) || 0;
 }
 
 /** Notes that `amount` more of the root's total weight is done in `frame`. */

@@ -1,8 +1,8 @@
 import { check, rule } from '../../support/check.js';
 import type { PlannedNode, PlannedWait } from '../definition/Plan.js';
-import { isDate } from '../definition/planNode.js';
+import { isDate } from '../definition/Due.js';
 import type { Fact } from '../events/SagaEvent.js';
-import { ask } from './ask.js';
+import { askerOf } from './ask.js';
 import { expand } from './expand.js';
 import type { Frame } from './Frame.js';
 import { activityOf, launch } from './launch.js';
@@ -44,7 +44,7 @@ function withoutSkipped(frame: Frame, nodes: readonly PlannedNode[]): PlannedNod
 /** A node that was started before, and is resumed, is not asked again. */
 function isWanted(frame: Frame, node: PlannedNode): boolean {
   if (!node.when || frame.stateAt(frame.positionOf(node)).startedAt !== undefined) return true;
-  return Boolean(ask(frame, node, 'when', node.when));
+  return Boolean(askerOf(frame, node)('when', node.when));
 }
 
 function skip(frame: Frame, node: PlannedNode): void {
@@ -72,7 +72,7 @@ function startOf(step: string, { kind, irreversible }: PlannedNode): Fact {
 function waitOf(frame: Frame, node: PlannedWait): Fact {
   const step = frame.pathOf(node);
   const option = node.kind === 'sleep' ? 'due' : 'deadline';
-  const due = typeof node.due === 'function' ? ask(frame, node, option, node.due) : node.due;
+  const due = typeof node.due === 'function' ? askerOf(frame, node)(option, node.due) : node.due;
   check(`Step "${step}"`, option, isDate(due) && Number.isNaN(+due) ? String(due) : due, aTime);
   const wakeAt = isDate(due) ? +due : frame.host.scheduler.now() + Math.max(due, 0);
   return wakeAt < Infinity ? { type: 'stepWaiting', step, wakeAt } : { type: 'stepWaiting', step };

@@ -1,7 +1,7 @@
 import { decide } from '../decisions/decide.js';
 import { endingOf } from '../decisions/ending.js';
-import type { Move } from '../decisions/Move.js';
-import type { PlannedChild, PlannedRepeat, PlannedStep } from '../definition/Plan.js';
+import type { PlannedStep } from '../definition/kinds/step.js';
+import type { Move } from '../definition/Move.js';
 import { DeadlineError } from '../events/DeadlineError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { CompensationActivity } from './CompensationActivity.js';
@@ -63,14 +63,14 @@ function undo(frame: Frame, { node, entry }: Extract<Move, { type: 'undo' }>): v
 }
 
 function parse(frame: Frame, { node }: Mount): void {
-  const activity = new ParseActivity(frame, node as PlannedChild);
+  const activity = new ParseActivity(frame, node);
   frame.join(activity);
   activity.start();
 }
 
 function askForRound(frame: Frame, mount: Mount): void {
   try {
-    const facts = nextRound(mount.parent, mount.node as PlannedRepeat);
+    const facts = nextRound(mount.parent, mount.node);
     if (facts.length === 0) return close(frame, mount, true);
     for (const fact of facts) frame.learn(fact);
   } catch (error) {

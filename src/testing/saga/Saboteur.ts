@@ -3,7 +3,9 @@ import type { AttemptPolicy } from '../../../operators/attempt/config.js';
 import { andThen } from '../../../operators/attempt/andThen.js';
 import { delayOf } from '../../../operators/attempt/retry.js';
 import { plannedAt } from '../../../operators/saga/decisions/planned.js';
-import type { Plan, PlannedChild, PlannedNode, PlannedStep } from '../../../operators/saga/definition/Plan.js';
+import type { PlannedContainer } from '../../../operators/saga/definition/Container.js';
+import type { PlannedStep } from '../../../operators/saga/definition/kinds/step.js';
+import type { Plan, PlannedNode } from '../../../operators/saga/definition/Plan.js';
 import { DeadlineError } from '../../../operators/saga/events/DeadlineError.js';
 import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import type { StepContext } from '../../../operators/saga/definition/Step.js';
@@ -41,7 +43,7 @@ export class Saboteur {
 
   rig(root: Plan): Plan {
     const { overdue, order } = this.#fault;
-    const late = overdue && (overdue.branch ? (plannedAt(root, overdue.branch) as PlannedChild).plan : root);
+    const late = overdue && (overdue.branch ? (plannedAt(root, overdue.branch) as PlannedContainer).plan : root);
     const held = new Set(order?.map((path) => plannedAt(root, path)));
 
     const rigPlan = (plan: Plan): Plan => ({

@@ -1,6 +1,7 @@
 import { concat, from, type Observable, Subject } from 'rxjs';
-import type { PlannedPoll, PlannedWait } from '../../../operators/saga/definition/Plan.js';
-import { isDate } from '../../../operators/saga/definition/planNode.js';
+import type { PlannedPoll } from '../../../operators/saga/definition/kinds/poll.js';
+import type { PlannedWait } from '../../../operators/saga/definition/Plan.js';
+import { isDate } from '../../../operators/saga/definition/Due.js';
 import type { Signal } from '../../../operators/saga/definition/Saga.js';
 import type { WhenContext } from '../../../operators/saga/definition/Step.js';
 import { ConflictError } from '../../../operators/saga/events/ConflictError.js';

@@ -1,4 +1,5 @@
-import type { Plan, PlannedStep } from '../../../operators/saga/definition/Plan.js';
+import type { PlannedStep } from '../../../operators/saga/definition/kinds/step.js';
+import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import { parentOf, type Visit } from './route.js';
 
 /** The callbacks of a step that do work. */

@@ -36,5 +36,5 @@ function toleratedAround(plan: Plan, path: string): string | undefined {
   const parent = parentOf(path);
   if (!parent) return undefined;
   const container = plannedAt(plan, parent);
-  return container?.kind === 'each' && container.maxFailures > 0 ? path : toleratedAround(plan, parent);
+  return container?.kind === 'each' && container.maxFailures ? path : toleratedAround(plan, parent);
 }

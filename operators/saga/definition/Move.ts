@@ -1,12 +1,14 @@
-import type { Plan, PlannedEach, PlannedNode, PlannedRepeat } from '../definition/Plan.js';
 import type { Branch, Stack } from '../state/state.js';
+import type { PlannedContainer } from './Container.js';
+import type { Plan, PlannedNode } from './Plan.js';
 
 /** One branch of an execution, as much as a decision needs to know of it. */
 export interface Situation {
   readonly branch: Branch;
   /** The saga whose nodes the branch holds, or for a list, the saga of each item. */
   readonly plan: Plan;
-  readonly list: PlannedEach | PlannedRepeat | undefined;
+  /** The node whose branch it is. The execution's own saga has none. */
+  readonly container: PlannedContainer | undefined;
   /** How many of its nodes are really under way. */
   readonly live: number;
   /** It, or a branch around it, has failed or is cancelled. */

@@ -1,0 +1,33 @@
+import { type AttemptConfig, type AttemptPolicy, toAttemptPolicy } from '../../../attempt/config.js';
+import { aDelay, aFunction, optional, rule } from '../../../support/check.js';
+import { aDue, type Due } from '../Due.js';
+import { type Planned, planned, type Site } from '../Planned.js';
+import type { NodeConfig, StepContext } from '../Step.js';
+
+/** A node that asks until something is ready. `timeout` and `retry` apply to one check. */
+export interface PollConfig<I = unknown, O = object, W = unknown, C = boolean>
+  extends NodeConfig<I, O, C>, AttemptConfig {
+  /** Gives `undefined`, `null` or `false` for "not yet". Anything else is the output. */
+  check: (context: StepContext<I, O>) => W;
+  /** Milliseconds from each "not yet" to the next check. A function is told how long ago the poll started. */
+  every: number | ((elapsed: number) => number);
+  /**
+   * The first check from this time on is the last, and is not retried. A "not yet" then is a `DeadlineError`. A check
+   * with no `timeout` gets `abortGrace` from this time, or from its own start if that is later. Default: none.
+   */
+  deadline?: Due<I, O>;
+}
+
+export interface PlannedPoll extends Planned<'poll'>, Pick<PollConfig, 'check' | 'every'> {
+  /** Its deadline. */
+  readonly due: Due;
+  readonly policy: AttemptPolicy;
+}
+
+const anInterval = rule(`${aDelay.expected}, or a function`, (it) => aDelay.accepts(it) || aFunction.accepts(it));
+
+export function planPoll(site: Site<'poll'>, config: PollConfig): PlannedPoll {
+  const node = planned(site, config, { check: aFunction, every: anInterval, deadline: optional(aDue) });
+  const { check, every, deadline = Infinity } = config;
+  return { ...node, check, every, due: deadline, policy: toAttemptPolicy(site.owner, config) };
+}

@@ -1,0 +1,75 @@
+import { type AttemptConfig, type AttemptPolicy, toAttemptPolicy } from '../../../attempt/config.js';
+import type { Result } from '../../../attempt/work.js';
+import { aBoolean, aFunction, anObject, optional } from '../../../support/check.js';
+import { aCallback, type Planned, planned, type Site } from '../Planned.js';
+import type { CompensationContext, CompletionContext, NodeConfig, StepContext } from '../Step.js';
+
+/**
+ * One step of a saga. Write `execute` before `onComplete` and `compensate`, so that `output` is inferred.
+ * `retry` applies to `execute` alone; `timeout` and `abortGrace` also to each of the two hooks.
+ *
+ * @typeParam I - The saga's input.
+ * @typeParam O - The outputs of earlier steps that this one reads.
+ * @typeParam W - What `execute` returns.
+ * @typeParam R - The step's output. Leave it out.
+ * @typeParam C - What `when` returns, or `never` if there is none. Leave it out.
+ */
+export interface StepConfig<I = unknown, O = object, W = unknown, R = Result<W>, C = boolean>
+  extends NodeConfig<I, O, C>, AttemptConfig {
+  /** Runs before the first attempt of `execute`. */
+  beforeExecute?: (context: StepContext<I, O>) => unknown;
+  /** Does the step's work. Its result is the step's output. */
+  execute: (context: StepContext<I, O>) => W;
+  /** Runs after `execute` has succeeded. */
+  onComplete?: (context: CompletionContext<I, O, R>) => unknown;
+  /** Undoes the step. It also runs for the step that failed, so it must cope with work done in part, or not at all. */
+  compensate?: (context: CompensationContext<I, O, R>) => unknown;
+  /** How `compensate` is attempted. It inherits nothing from the step. */
+  compensateConfig?: AttemptConfig;
+  /** Whether a cancel aborts the step, and does not wait for it to finish. Default: `false`. */
+  interruptible?: boolean;
+  /** Once this step starts, the execution only goes forward. Default: `false`. */
+  irreversible?: boolean;
+}
+
+/** Types a step that several sagas share. Annotate the context of `execute` with what the step needs. */
+export function defineStep<I, O, W, R = Result<W>, C extends boolean | undefined = never>(
+  step: StepConfig<I, O, W, R, C>,
+): StepConfig<I, O, W, R, C>;
+/** Types a shared step by the input and outputs that it needs: `defineStep<Input, Outputs>()({ execute })`. */
+export function defineStep<I = unknown, O = object>(): <W, R = Result<W>, C extends boolean | undefined = never>(
+  step: StepConfig<I, O, W, R, C>,
+) => StepConfig<I, O, W, R, C>;
+export function defineStep(step?: object): object {
+  return step ?? defineStep;
+}
+
+export interface PlannedStep
+  extends
+    Planned<'step'>,
+    Pick<StepConfig<unknown, object, unknown, unknown>, 'beforeExecute' | 'execute' | 'onComplete' | 'compensate'> {
+  readonly interruptible: boolean;
+  readonly policy: AttemptPolicy;
+  readonly hookPolicy: AttemptPolicy;
+  readonly compensatePolicy: AttemptPolicy;
+}
+
+export function planStep(site: Site<'step'>, config: StepConfig): PlannedStep {
+  const { owner } = site;
+  const node = planned(site, config, {
+    execute: aFunction,
+    beforeExecute: aCallback,
+    onComplete: aCallback,
+    compensate: aCallback,
+    compensateConfig: optional(anObject),
+    interruptible: optional(aBoolean),
+    irreversible: optional(aBoolean),
+  });
+  const { beforeExecute, execute, onComplete, compensate, compensateConfig = {} } = config;
+  const { interruptible = false, irreversible = false } = config;
+  const policy = toAttemptPolicy(owner, config);
+  const hookPolicy = { ...policy, retry: { count: 0, delay: undefined } };
+  const compensatePolicy = toAttemptPolicy(`${owner}, compensateConfig`, compensateConfig);
+  const callbacks = { beforeExecute, execute, onComplete, compensate };
+  return { ...node, ...callbacks, interruptible, irreversible, policy, hookPolicy, compensatePolicy };
+}
