@@ -10,6 +10,7 @@ import { earn, shareOf } from './percent.js';
 /** A step, a wait or a compensation while it is under way. */
 export abstract class Activity<N extends PlannedNode = PlannedNode> implements Member {
   link: Link<Member> | undefined;
+  over = false;
   idleUntil: number | undefined;
 
   protected readonly host: Host;

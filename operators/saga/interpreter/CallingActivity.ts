@@ -68,11 +68,9 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
     this.host.propose({
       facts: stored ? [{ type: 'retryStarted', step: this.path }] : [],
       unless: stored && this.state.status === 'running' ? 'cancelled' : undefined,
-      isWanted: () => {
-        if (this.link && this.host.suspended) this.interrupted();
-        return this.link !== undefined;
-      },
-      act: (suspended) => this.link && (suspended ? this.interrupted() : go()),
+      isWanted: () => !this.over && !this.host.suspended,
+      drop: () => this.over || this.interrupted(),
+      act: (suspended) => this.over || (suspended ? this.interrupted() : go()),
     });
   }
 
@@ -130,7 +128,7 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
 
   readonly #progress = (reported: number): void => {
     // `done / total` is NaN when there is nothing to do, which is no reason to fail a step.
-    if (!this.link || typeof reported !== 'number' || Number.isNaN(reported)) return;
+    if (this.over || typeof reported !== 'number' || Number.isNaN(reported)) return;
     const fraction = Math.min(Math.max(reported, 0), 1);
     this.reach(fraction);
     this.host.learn({ type: 'stepProgress', step: this.path, fraction });

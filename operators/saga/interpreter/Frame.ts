@@ -11,8 +11,10 @@ import type { Host, Reviewed } from './Host.js';
 
 /** A node while it is under way: a container's frame, or an activity. */
 export interface Member {
-  /** Its place in its frame, until it is over. */
+  /** Its place among the members of its frame. */
   link: Link<Member> | undefined;
+  /** It has ended, or is left to the next worker. */
+  over: boolean;
   /** When it next has something to do, if it only waits until then. */
   readonly idleUntil: number | undefined;
   /** The execution is cancelled, or something has failed. */
@@ -50,8 +52,11 @@ export class Frame implements Member, Situation, Reviewed {
   entered = false;
   /** How much of the root's total weight is done in it. */
   earned = 0;
+  /** The execution's ending waits to be written. Only the root has one. */
+  ending = false;
   due = false;
   link: Link<Member> | undefined;
+  over = false;
 
   readonly #turn: (frame: Frame) => void;
   readonly #position: number;
@@ -162,7 +167,7 @@ export class Frame implements Member, Situation, Reviewed {
   /** A member is over. One that was `interrupted` keeps its place in the count, so that nothing goes on past it. */
   part(member: Member, fact?: Fact, interrupted = false): void {
     if (member.link) this.members.remove(member.link);
-    member.link = undefined;
+    member.over = true;
     member.dispose();
     if (interrupted) this.host.leaveWork();
     else this.live--;

@@ -17,8 +17,10 @@ export interface Intent {
   readonly facts: readonly Fact[];
   /** What refuses the write, if the store has one that the interpreter has not heard of. */
   readonly unless?: 'cancelled' | 'signalled' | undefined;
-  /** Asked before each write, since the facts may have been overtaken. If not, the intent is forgotten. */
+  /** Asked before each write, since the facts may have been overtaken. */
   isWanted(): boolean;
+  /** Is called, in place of `act`, once it is not wanted. */
+  drop?(): void;
   /** @param suspended Whether the execution was suspended before this write's intents began to be acted on. */
   act(suspended: boolean): void;
 }

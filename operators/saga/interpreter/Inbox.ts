@@ -1,15 +1,15 @@
 import { Fifo, type Link } from '../../support/Fifo.js';
-import type { Entry } from './Log.js';
+import type { Stamped } from './Log.js';
 
 /** What has happened, and is not yet folded in. */
 export class Inbox {
   /** Nothing is taken out until a write is answered, which may take long. Meanwhile only a step's latest progress is kept. */
   blocked = false;
 
-  readonly #entries = new Fifo<Entry>();
-  #reports: Map<string, Link<Entry>> | undefined;
+  readonly #entries = new Fifo<Stamped>();
+  #reports: Map<string, Link<Stamped>> | undefined;
 
-  push(entry: Entry): void {
+  push(entry: Stamped): void {
     const link = this.#entries.push(entry);
     if (!this.blocked || entry.type !== 'stepProgress') return;
     this.#reports ??= new Map();
@@ -18,7 +18,7 @@ export class Inbox {
     this.#reports.set(entry.step, link);
   }
 
-  shift(): Entry | undefined {
+  shift(): Stamped | undefined {
     return this.#entries.shift();
   }
 }

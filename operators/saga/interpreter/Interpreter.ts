@@ -9,7 +9,7 @@ import type { SagaState } from '../state/state.js';
 import { Frame } from './Frame.js';
 import type { Host, Intent, Note, Reviewed, Values } from './Host.js';
 import { Inbox } from './Inbox.js';
-import { type Commit, type Entry, Log, type LogOptions } from './Log.js';
+import { type Commit, type Stamped, Log, type LogOptions } from './Log.js';
 import type { Pace } from './Pace.js';
 import { percentOf } from './percent.js';
 import { Signals } from './Signals.js';
@@ -156,7 +156,7 @@ export class Interpreter implements Host {
     this.#leftWork = true;
   }
 
-  #stamp(fact: Fact): Entry {
+  #stamp(fact: Fact): Stamped {
     return this.#log.stamp(fact, percentOf(this.#root));
   }
 
@@ -204,7 +204,11 @@ export class Interpreter implements Host {
 
   /** A missed deadline may halt what the other intents would start, so it is written by itself. */
   #takeIntents(): Intent[] {
-    const wanted = this.#intents.filter(isWanted);
+    const wanted: Intent[] = [];
+    for (const intent of this.#intents) {
+      if (intent.isWanted()) wanted.push(intent);
+      else intent.drop?.();
+    }
     const missing = this.#signals !== undefined && wanted.some(isMiss);
     this.#intents = missing ? wanted.filter((intent) => !isMiss(intent)) : [];
     return missing ? wanted.filter(isMiss) : wanted;
@@ -264,4 +268,3 @@ export class Interpreter implements Host {
 
 const isMiss = ({ unless }: Intent): boolean => unless === 'signalled';
 const hasFacts = ({ facts }: Intent): boolean => facts.length > 0;
-const isWanted = (intent: Intent): boolean => intent.isWanted();

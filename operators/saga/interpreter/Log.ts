@@ -7,7 +7,7 @@ import type { Draft, SagaState } from '../state/state.js';
 import type { Values } from './Host.js';
 
 /** A record that is also addressed, as an event is. */
-export type Entry = SagaRecord & SagaEventBase;
+export type Stamped = SagaRecord & SagaEventBase;
 
 /** What refuses a write, if it is in the store and the interpreter has not been told of it. */
 export interface Unless {
@@ -42,7 +42,7 @@ export class Log {
 
   readonly #options: LogOptions;
   #percent: number;
-  #unwritten: Entry[] = [];
+  #unwritten: Stamped[] = [];
 
   constructor(options: LogOptions, state: SagaState) {
     this.state = state;
@@ -56,7 +56,7 @@ export class Log {
   }
 
   /** Dates and addresses a fact, in place: nobody else holds it, and a copy would be a tenth of a step's cost. */
-  stamp(fact: Fact, percent: number): Entry {
+  stamp(fact: Fact, percent: number): Stamped {
     const { saga, executionId, input, scheduler } = this.#options;
     if (percent > this.#percent) this.#percent = percent;
     const entry = fact as Fact & Draft<SagaEventBase>;
@@ -69,14 +69,14 @@ export class Log {
   }
 
   /** Takes in what has happened. It is stored with the next write. */
-  add(entry: Entry): void {
+  add(entry: Stamped): void {
     this.state = fold(this.state, entry);
     if (this.#options.commit) this.#unwritten.push(entry);
     else this.#emit(entry);
   }
 
   /** Writes what is about to happen, with all that has. */
-  write(commit: Commit, intended: readonly Entry[], unless: Unless): ReturnType<Commit> {
+  write(commit: Commit, intended: readonly Stamped[], unless: Unless): ReturnType<Commit> {
     const entries = this.#unwritten.concat(intended);
     const state = intended.reduce(fold, this.state);
     return commit(entries, state, unless).then((answer) => {
@@ -89,7 +89,7 @@ export class Log {
   }
 
   /** A record holds an output as it is kept, and none that is made of others. An event has each as the user does. */
-  #emit(entry: Draft<Entry>): void {
+  #emit(entry: Draft<Stamped>): void {
     const { emit, putOff, values } = this.#options;
     const { state } = this;
     if (entry.type === 'stepCompleted') {

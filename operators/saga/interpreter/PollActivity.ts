@@ -29,7 +29,7 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
 
   /** A check has nothing to undo, so nobody waits for it to stop. */
   halt(): void {
-    if (!this.link) return;
+    if (this.over) return;
     if (this.#phase === 'checking') this.abort(this.frame.stopError, NO_GRACE);
     else if (this.#phase) this.fail(this.frame.stopError);
   }
@@ -56,7 +56,7 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
       this.#checkAt({ at, attempt });
     };
     super.retrying(error, attempt);
-    if (!this.link) return;
+    if (this.over) return;
     if (delay) retryAt(this.host.scheduler.now() + delay);
     else this.#cutOffAt(this.#deadline, () => retryAt(this.#deadline));
   }
@@ -69,7 +69,7 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
   override dispose(): void {
     super.dispose();
     this.#cutOff?.stop();
-    if (!this.link) this.host.notes.delete(this.path);
+    if (this.over) this.host.notes.delete(this.path);
   }
 
   protected callbackEnded(outcome: FinalOutcome, attempts: number): void {

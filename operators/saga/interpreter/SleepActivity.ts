@@ -12,6 +12,6 @@ export class SleepActivity extends Activity<PlannedSleep> {
   }
 
   halt(): void {
-    if (this.#started && this.link) this.fail(this.frame.stopError);
+    if (this.#started && !this.over) this.fail(this.frame.stopError);
   }
 }

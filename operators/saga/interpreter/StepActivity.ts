@@ -27,14 +27,14 @@ export class StepActivity extends CallingActivity<PlannedStep> {
     if (!awaitingRetry) return this.#begin();
     // A stored delay is a wait like any other, after which `beforeExecute` is not repeated.
     const retry = (): void => (wakeAt === undefined ? this.#begin() : this.#execute());
-    if (this.link) this.awaitStoredRetry(this.node.policy, error, attempts, retry);
+    if (!this.over) this.awaitStoredRetry(this.node.policy, error, attempts, retry);
   }
 
   halt(): void {
-    if (!this.link || !this.#phase || this.frame.forwardOnly) return;
+    if (this.over || !this.#phase || this.frame.forwardOnly) return;
     if (this.#phase === 'delay') return this.fail(this.state.error, this.#executeAttempt - 1);
     this.stopRetrying();
-    if (this.node.interruptible && this.link) this.abort(this.#stopError());
+    if (this.node.interruptible && !this.over) this.abort(this.#stopError());
   }
 
   override suspend(reason: unknown, abort: boolean): void {

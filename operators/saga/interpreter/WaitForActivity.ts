@@ -20,7 +20,7 @@ export class WaitForActivity extends Activity<PlannedWaitFor> {
   }
 
   halt(): void {
-    if (this.#open && this.link) this.fail(this.frame.stopError);
+    if (this.#open && !this.over) this.fail(this.frame.stopError);
   }
 
   override dispose(): void {
@@ -35,7 +35,7 @@ export class WaitForActivity extends Activity<PlannedWaitFor> {
     this.host.propose({
       facts: [fact],
       unless: 'signalled',
-      isWanted: () => this.link !== undefined,
+      isWanted: () => !this.over,
       act: () => {
         if (fact.type === 'stepCompleted') this.reach(1);
         this.frame.noticeFailure();

@@ -35,16 +35,21 @@ class Launch implements Intent {
     this.#activity = activity;
   }
 
-  /** A new node does not start in a branch that has been halted meanwhile. */
   isWanted(): boolean {
-    const frame = this.#frame;
-    const overtaken = this.unless !== undefined && frame.halted;
-    if (overtaken || frame.host.suspended) frame.part(this.#activity, undefined, !overtaken);
-    return this.#activity.link !== undefined;
+    return !this.#overtaken && !this.#frame.host.suspended;
+  }
+
+  drop(): void {
+    this.#frame.part(this.#activity, undefined, !this.#overtaken);
   }
 
   act(suspended: boolean): void {
     if (suspended) this.#frame.part(this.#activity, undefined, true);
     else this.#activity.start();
+  }
+
+  /** A new node does not start in a branch that has been halted meanwhile. */
+  get #overtaken(): boolean {
+    return this.unless !== undefined && this.#frame.halted;
   }
 }

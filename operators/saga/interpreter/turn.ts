@@ -16,7 +16,7 @@ import { startNodes } from './start.js';
 /** Asks `decide` what a frame does next, and does it. */
 export function takeTurn(frame: Frame): void {
   const { host, mount } = frame;
-  if (mount && !frame.link) return;
+  if (frame.over || frame.ending) return;
   if (!frame.entered) return enter(frame);
 
   const move = decide(frame);
@@ -95,15 +95,14 @@ function close(frame: Frame, { parent, node, undoing }: Mount, completed: boolea
 function end(root: Frame, completed: boolean): void {
   const { host } = root;
   const ending: Fact = completed ? { type: 'completed', outputs: {} } : endingOf(host.state, root.error);
-  root.live++;
+  root.ending = true;
   host.propose({
     facts: [ending],
     unless: completed ? 'cancelled' : undefined,
-    isWanted: () => {
-      const overtaken = completed && root.halted;
-      if (overtaken) root.live--;
-      if (overtaken) host.review(root);
-      return !overtaken;
+    isWanted: () => !completed || !root.halted,
+    drop: () => {
+      root.ending = false;
+      host.review(root);
     },
     act: () => {},
   });
