@@ -34,6 +34,7 @@ export type { Due } from '../operators/saga/definition/Due.js';
 export type { PollConfig } from '../operators/saga/definition/kinds/poll.js';
 export type { SleepConfig } from '../operators/saga/definition/kinds/sleep.js';
 export type { WaitForConfig } from '../operators/saga/definition/kinds/waitFor.js';
+export type { StepDefaults } from '../operators/saga/definition/defaults.js';
 export { defineSaga, type SagaOptions } from '../operators/saga/definition/defineSaga.js';
 export type {
   Execution,

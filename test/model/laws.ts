@@ -228,7 +228,8 @@ class Judge {
     const [key, { attempt }] = [`${step}.${callback}`, context];
     const before = this.attempts.get(key) ?? 0;
     assert(attempt === before + 1 || (this.interrupted && attempt === before), `${key} has attempt ${attempt}`);
-    assert(attempt <= 1 + ((undoing ? node.compensateConfig : node)?.retry?.count ?? 0), `${key} is retried too often`);
+    const retry = (undoing ? node.compensateConfig?.retry : undefined) ?? node.retry;
+    assert(attempt <= 1 + (retry?.count ?? 0), `${key} is retried too often`);
     this.attempts.set(key, attempt);
     if (!undoing)
       return assert(this.interrupted || attempt === 1 || !this.#stopped(step), `${key} is retried after a halt`);

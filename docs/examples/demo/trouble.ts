@@ -58,7 +58,6 @@ export function troubledSteps(folder: string, pace: number) {
     compensate,
   }: Effects<I, O, T>): StepConfig<I, O, Promise<T>, T, never> => ({
     retry,
-    compensateConfig: { retry },
     // The waiting comes before the effect, so it is safe to cut short.
     interruptible: true,
     async execute(context) {

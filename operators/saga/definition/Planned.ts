@@ -1,5 +1,6 @@
 import { aFunction, check, checkOptions, optional, type Rule, rule } from '../../support/check.js';
 import type { NodeKind } from '../events/Execution.js';
+import type { StepDefaults } from './defaults.js';
 import type { NodeConfig } from './Step.js';
 
 /** Where a node stands in its saga. */
@@ -10,6 +11,7 @@ export interface Site<K extends NodeKind = NodeKind> {
   readonly stage: number;
   /** Names the node in an error. */
   readonly owner: string;
+  readonly defaults: StepDefaults;
 }
 
 /** What every node has, once it is checked and its defaults are filled in. */

@@ -3,6 +3,7 @@ import {
   aDuration,
   aFunction,
   aName,
+  anObject,
   check,
   checkOptions,
   finite,
@@ -10,6 +11,7 @@ import {
   rule,
 } from '../../support/check.js';
 import type { NodeKind } from '../events/Execution.js';
+import { checkDefaults, type StepDefaults } from './defaults.js';
 import { KINDS } from './kinds/kinds.js';
 import { PLAN, type Plan, type PlannedNode } from './Plan.js';
 import { refuseIrreversible, type Site } from './Planned.js';
@@ -30,6 +32,8 @@ export interface SagaOptions {
    * stored execution that was submitted with such a node.
    */
   removed?: readonly string[];
+  /** The `retry`, `timeout`, `abortGrace` and `compensateConfig` of each of its own steps and polls that gives none. */
+  stepDefaults?: StepDefaults;
 }
 
 /**
@@ -42,12 +46,12 @@ export function defineSaga<N extends string>(name: N, options: SagaOptions = {})
     version: optional(finite(aCountFrom(1))),
     deadline: optional(aDuration),
     removed: optional(someNames),
+    stepDefaults: optional(anObject),
   });
-  const { version = 1, deadline = Infinity, removed = [] } = options;
-  return new Definition(
-    { name, version, deadline, removed, schema: undefined },
-    new NodeList(),
-  ) as unknown as NewSaga<N>;
+  const { version = 1, deadline = Infinity, removed = [], stepDefaults = {} } = options;
+  const defaults = checkDefaults(`Saga "${name}", stepDefaults`, stepDefaults);
+  const heading = { name, version, deadline, removed, defaults, schema: undefined };
+  return new Definition(heading, new NodeList()) as unknown as NewSaga<N>;
 }
 
 // A `/` would blur paths, a database cannot keep NUL or a lone surrogate, and `__proto__` cannot be a key of `outputs`.
@@ -72,7 +76,7 @@ class NodeList {
   }
 
   /** @param group The stage of the parallel group that the node joins, if any. */
-  add(saga: string, kind: NodeKind, name: string, given: unknown[], group?: number): NodeList {
+  add({ name: saga, defaults }: Heading, kind: NodeKind, name: string, given: unknown[], group?: number): NodeList {
     const owner = `Saga "${saga}"`;
     const branching = this.#shared.size > this.length;
     const nodes = branching ? new Map(this.toArray().map((node) => [node.name, node])) : this.#shared;
@@ -83,7 +87,7 @@ class NodeList {
       name,
       rule('unique', () => !nodes.has(name)),
     );
-    const site = { kind, name, stage: group ?? this.length, owner: `${owner}, ${kind} "${name}"` };
+    const site = { kind, name, defaults, stage: group ?? this.length, owner: `${owner}, ${kind} "${name}"` };
     const node = (KINDS[kind] as (site: Site, ...given: unknown[]) => PlannedNode)(site, ...given);
     refuseIrreversible(site.owner, node.irreversible && group !== undefined, 'in a parallel group');
     return new NodeList(nodes.set(name, node));
@@ -107,7 +111,7 @@ abstract class Builder {
   }
 }
 
-type Heading = Pick<Plan, 'name' | 'version' | 'deadline' | 'removed' | 'schema'>;
+type Heading = Pick<Plan, 'name' | 'version' | 'deadline' | 'removed' | 'schema'> & Pick<Site, 'defaults'>;
 
 class Definition extends Builder {
   readonly name: string;
@@ -137,7 +141,7 @@ class Definition extends Builder {
   parallel(members: (group: Group) => Group): Definition {
     const owner = `Saga "${this.name}"`;
     check(owner, 'the argument of parallel', members, aFunction);
-    const group = members(new Group(this.name, this.#nodes));
+    const group = members(new Group(this.#heading, this.#nodes));
     check(
       owner,
       "the result of parallel's callback",
@@ -148,25 +152,25 @@ class Definition extends Builder {
   }
 
   protected add(kind: NodeKind, name: string, given: unknown[]): Definition {
-    return new Definition(this.#heading, this.#nodes.add(this.name, kind, name, given));
+    return new Definition(this.#heading, this.#nodes.add(this.#heading, kind, name, given));
   }
 }
 
 /** Grows in place, so that a member added in a loop, whose result nobody keeps, is not lost. */
 class Group extends Builder {
   nodes: NodeList;
-  readonly #saga: string;
+  readonly #heading: Heading;
   readonly #stage: number;
 
-  constructor(saga: string, nodes: NodeList) {
+  constructor(heading: Heading, nodes: NodeList) {
     super();
     this.nodes = nodes;
-    this.#saga = saga;
+    this.#heading = heading;
     this.#stage = nodes.length;
   }
 
   protected add(kind: NodeKind, name: string, given: unknown[]): Group {
-    this.nodes = this.nodes.add(this.#saga, kind, name, given, this.#stage);
+    this.nodes = this.nodes.add(this.#heading, kind, name, given, this.#stage);
     return this;
   }
 }

@@ -1,5 +1,6 @@
-import { type AttemptConfig, type AttemptPolicy, toAttemptPolicy } from '../../../attempt/config.js';
+import type { AttemptConfig, AttemptPolicy } from '../../../attempt/config.js';
 import { aDelay, aFunction, optional, rule } from '../../../support/check.js';
+import { policyOf } from '../defaults.js';
 import { aDue, type Due } from '../Due.js';
 import { type Planned, planned, type Site } from '../Planned.js';
 import type { NodeConfig, StepContext } from '../Step.js';
@@ -29,5 +30,5 @@ const anInterval = rule(`${aDelay.expected}, or a function`, (it) => aDelay.acce
 export function planPoll(site: Site<'poll'>, config: PollConfig): PlannedPoll {
   const node = planned(site, config, { check: aFunction, every: anInterval, deadline: optional(aDue) });
   const { check, every, deadline = Infinity } = config;
-  return { ...node, check, every, due: deadline, policy: toAttemptPolicy(site.owner, config) };
+  return { ...node, check, every, due: deadline, policy: policyOf(site.owner, config, site.defaults) };
 }

@@ -1,6 +1,7 @@
-import { type AttemptConfig, type AttemptPolicy, toAttemptPolicy } from '../../../attempt/config.js';
+import type { AttemptConfig, AttemptPolicy } from '../../../attempt/config.js';
 import type { Result } from '../../../attempt/work.js';
 import { aBoolean, aFunction, anObject, optional } from '../../../support/check.js';
+import { policyOf } from '../defaults.js';
 import { aCallback, type Planned, planned, type Site } from '../Planned.js';
 import type { CompensationContext, CompletionContext, NodeConfig, StepContext } from '../Step.js';
 
@@ -24,7 +25,10 @@ export interface StepConfig<I = unknown, O = object, W = unknown, R = Result<W>,
   onComplete?: (context: CompletionContext<I, O, R>) => unknown;
   /** Undoes the step. It also runs for the step that failed, so it must cope with work done in part, or not at all. */
   compensate?: (context: CompensationContext<I, O, R>) => unknown;
-  /** How `compensate` is attempted. It inherits nothing from the step. */
+  /**
+   * How `compensate` is attempted. With no `retry` here, it has the `count` and `delay` of the step's own, unless that
+   * count has no limit. It inherits nothing else.
+   */
   compensateConfig?: AttemptConfig;
   /** Whether a cancel aborts the step, and does not wait for it to finish. Default: `false`. */
   interruptible?: boolean;
@@ -55,7 +59,7 @@ export interface PlannedStep
 }
 
 export function planStep(site: Site<'step'>, config: StepConfig): PlannedStep {
-  const { owner } = site;
+  const { owner, defaults } = site;
   const node = planned(site, config, {
     execute: aFunction,
     beforeExecute: aCallback,
@@ -67,9 +71,12 @@ export function planStep(site: Site<'step'>, config: StepConfig): PlannedStep {
   });
   const { beforeExecute, execute, onComplete, compensate, compensateConfig = {} } = config;
   const { interruptible = false, irreversible = false } = config;
-  const policy = toAttemptPolicy(owner, config);
+  const policy = policyOf(owner, config, defaults);
   const hookPolicy = { ...policy, retry: { count: 0, delay: undefined } };
-  const compensatePolicy = toAttemptPolicy(`${owner}, compensateConfig`, compensateConfig);
+  // A rollback must end, and the errors for which `when` gives a step up are no reason to leave it undone.
+  const { count, delay } = policy.retry;
+  const { retry = count < Infinity ? { count, delay } : 0, ...others } = defaults.compensateConfig ?? {};
+  const compensatePolicy = policyOf(`${owner}, compensateConfig`, compensateConfig, { retry, ...others });
   const callbacks = { beforeExecute, execute, onComplete, compensate };
   return { ...node, ...callbacks, interruptible, irreversible, policy, hookPolicy, compensatePolicy };
 }

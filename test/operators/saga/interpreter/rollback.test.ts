@@ -76,12 +76,6 @@ describe('a rollback', () => {
     expect(ending().error).toMatchObject({ message: 'A compensation failed: "c"', cause: new Error('boom') });
   });
 
-  it("does not lend a step's retries to its compensation", () => {
-    const compensate = vi.fn(boom);
-    run({ a: { execute: boom, compensate, retry: 3 } });
-    expect(compensate).toHaveBeenCalledTimes(1);
-  });
-
   it('waits for an Observable compensation to complete, not just to emit', async () => {
     const b = step({ compensate: () => concat(after(100), after(200)) });
     const { timed } = run({ a: step(), b, c: step(), d: step({ execute: boom }) });
