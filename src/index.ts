@@ -5,6 +5,12 @@ export { backoff, type BackoffConfig } from '../operators/attempt/backoff.js';
 export type { AttemptConfig } from '../operators/attempt/config.js';
 export type { Retry } from '../operators/attempt/retry.js';
 export type { Messaging, Telemetry } from '../operators/attempt/Telemetry.js';
+export { juggleMap } from '../operators/juggle/juggleMap.js';
+export type { JuggleMapConfig } from '../operators/juggle/config.js';
+export { juggleFrom, type JuggleFromConfig } from '../operators/juggle/juggleFrom.js';
+export { batchMap, type BatchMapConfig } from '../operators/juggle/batchMap.js';
+export type { MaxConcurrent } from '../operators/line/maxConcurrent.js';
+export { LimiterFullError } from '../operators/line/LimiterFullError.js';
 export type { OrderConfig } from '../operators/line/order.js';
 export type { ProcessTasksConfig, PullContext, TaskContext } from '../operators/tasks/config.js';
 export { processTasks } from '../operators/tasks/processTasks.js';
@@ -17,8 +23,16 @@ export { toResults } from '../operators/tasks/toResults.js';
 export { type TaskStats, toTaskStats } from '../operators/tasks/toTaskStats.js';
 export type { AdaptiveLimit } from '../operators/tuning/Adapter.js';
 export { adaptiveLimit, type AdaptiveLimitConfig } from '../operators/tuning/adaptiveLimit.js';
-export { createLimiter, type Limiter, type LimiterConfig, withLimiter } from '../operators/limiter/limiter.js';
-export { LimiterClearedError, LimiterFullError } from '../operators/limiter/Permits.js';
+export {
+  createLimiter,
+  type Limiter,
+  type LimiterConfig,
+  withLimiter,
+  type WithLimiterConfig,
+} from '../operators/limiter/limiter.js';
+export { CircuitOpenError, LimiterClearedError } from '../operators/limiter/errors.js';
+export type { BreakerConfig } from '../operators/limiter/Breaker.js';
+export type { LimiterState } from '../operators/limiter/Permits.js';
 export type { ConsumeQueueConfig } from '../operators/queue/config.js';
 export { consumeQueue } from '../operators/queue/consumeQueue.js';
 export { LeaseLostError } from '../operators/queue/MessageLeases.js';

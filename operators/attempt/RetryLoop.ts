@@ -91,6 +91,10 @@ export class RetryLoop implements Caller {
     return this.#caller.call(attempt);
   }
 
+  emitted(value: unknown): void {
+    this.#caller.emitted?.(value);
+  }
+
   late(value: unknown): void {
     this.#caller.late?.(value);
   }

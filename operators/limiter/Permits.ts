@@ -1,49 +1,39 @@
-import { from, Observable, type SchedulerLike, type Subscriber, Subscription } from 'rxjs';
-import { type AsyncContext, captureContext, runInContext } from '../support/asyncContext.js';
-import { brand } from '../support/brand.js';
-import { Fifo } from '../support/Fifo.js';
-import { after, steadyNow } from '../support/timers.js';
+import { from, Observable, type SchedulerLike, Subject, type Subscriber, Subscription } from 'rxjs';
+import type { Ending, TraceTask } from '../attempt/Telemetry.js';
+import { LimiterFullError } from '../line/LimiterFullError.js';
+import { adapt, type MaxConcurrent, pausedForGoodError } from '../line/maxConcurrent.js';
+import { RankedLine, RankedWaiter, type Standing } from '../line/RankedLine.js';
+import { Turns } from '../line/Turns.js';
 import { ActionLoop } from '../support/ActionLoop.js';
-import type { RateWindow } from './RateWindow.js';
+import { captureContext, runInContext } from '../support/asyncContext.js';
+import { aDelay, check, finite } from '../support/check.js';
+import { limitsOf } from '../support/limit.js';
+import { subscribeUnder } from '../support/teardown.js';
+import { after, steadyNow } from '../support/timers.js';
+import { LimiterClearedError } from './errors.js';
+import type { Holds } from './Holds.js';
 
-/** Work was refused, because `maxWaiting` others were already waiting for the limiter. It was never subscribed. */
-export class LimiterFullError extends Error {
-  static {
-    brand(this, 'LimiterFullError');
-  }
-
-  override readonly name = 'LimiterFullError';
-
-  constructor(maxWaiting: number) {
-    super(`The limiter is full: maxWaiting is ${maxWaiting}`);
-  }
-}
-
-/** Work was waiting when its limiter was cleared. It was never subscribed. */
-export class LimiterClearedError extends Error {
-  static {
-    brand(this, 'LimiterClearedError');
-  }
-
-  override readonly name = 'LimiterClearedError';
-
-  constructor() {
-    super('The limiter was cleared while this work was waiting');
-  }
-}
-
-/** A limiter's options, checked. */
-export interface Limits {
+/** How a limiter stands. */
+export interface LimiterState {
+  readonly running: number;
+  readonly waiting: number;
+  /** The limit, as it is now. */
   readonly maxConcurrent: number;
-  readonly maxWaiting: number;
-  readonly window: RateWindow | undefined;
-  readonly scheduler: SchedulerLike;
+  /** Why nothing starts. `'rate'` and `'maxConcurrent'` show only while something waits. */
+  readonly heldBy: 'pause' | 'breaker' | 'rate' | 'maxConcurrent' | undefined;
 }
 
-interface Waiter {
+/** One subscription to `withLimiter`. */
+class Call extends RankedWaiter {
   readonly work: Observable<unknown>;
   readonly subscriber: Subscriber<unknown>;
-  readonly context: AsyncContext;
+  readonly context = captureContext();
+
+  constructor(work: Observable<unknown>, subscriber: Subscriber<unknown>) {
+    super();
+    this.work = work;
+    this.subscriber = subscriber;
+  }
 }
 
 /**
@@ -54,100 +44,183 @@ interface Waiter {
  * notification that freed it has returned, or, if it was freed from outside, by a timer.
  */
 export class Permits {
-  readonly #limits: Limits;
-  readonly #waiters = new Fifo<Waiter>();
-  readonly #loop = new ActionLoop();
-  #running = 0;
-  #timer: Subscription | undefined;
+  readonly #line = new RankedLine(new Turns<Call>());
+  readonly #loop = new ActionLoop(false);
+  readonly #holds: Holds;
+  readonly #maxWaiting: number;
+  readonly #scheduler: SchedulerLike;
+  readonly #traceTask: TraceTask<undefined> | undefined;
+  readonly #states = new Subject<LimiterState>();
+  #published: LimiterState | undefined;
+  #timer: { readonly dueAt: number; readonly subscription: Subscription } | undefined;
+  /** Whether the loop was set off by an unsubscribe from outside. */
+  #leaving = false;
+  /** Why `maxConcurrent` will never allow another start. */
+  #broken: { readonly error: unknown } | undefined;
 
-  constructor(limits: Limits) {
-    this.#limits = limits;
-    this.#loop.poll(() => this.#admit()).subscribe((waiter) => runInContext(waiter.context, () => this.#start(waiter)));
+  constructor(limit: MaxConcurrent, maxWaiting: number, holds: Holds, scheduler: SchedulerLike) {
+    const { maxConcurrent, traceTask } = adapt<undefined>(limit, scheduler);
+    this.#holds = holds;
+    this.#maxWaiting = maxWaiting;
+    this.#scheduler = scheduler;
+    this.#traceTask = traceTask;
+
+    const loop = this.#loop;
+    const breakDown = (error: unknown): void => loop.run(() => (this.#broken = { error }));
+    loop.poll(() => (this.waiting > 0 ? this.#refusal() : undefined)).subscribe(({ error }) => this.#refuseAll(error));
+    loop.poll(() => this.#admit()).subscribe((call) => runInContext(call.context, () => this.#start(call)));
+    loop.poll(() => this.#newState()).subscribe((state) => this.#states.next((this.#published = state)));
+    limitsOf('createLimiter', maxConcurrent, () => breakDown(pausedForGoodError('createLimiter'))).subscribe({
+      next: (value) => loop.run(() => (this.#line.limit = value)),
+      error: breakDown,
+    });
   }
 
   get running(): number {
-    return this.#running;
+    return this.#line.running;
   }
 
   get waiting(): number {
-    return this.#waiters.size;
+    return this.#line.waiting;
+  }
+
+  readonly state = new Observable<LimiterState>((subscriber) => {
+    const context = captureContext();
+    let latest: LimiterState | undefined;
+    const tell = (state: LimiterState): void => {
+      if (!isSameState(state, latest)) runInContext(context, () => subscriber.next((latest = state)));
+    };
+    subscriber.add(this.#states.subscribe(tell));
+    subscriber.add(() => this.#leave());
+    this.#loop.run(() => {
+      this.#published = undefined;
+      tell(this.#currentState());
+    });
+  });
+
+  pause(ms: number): void {
+    check('limiter.pause', 'the time', ms, finite(aDelay));
+    this.#loop.run(() => this.#holds.pause(ms));
   }
 
   clear(): void {
-    const cleared: Waiter[] = [];
-    for (let waiter; (waiter = this.#waiters.shift());) cleared.push(waiter);
-    this.#stopTimer();
-    const error = new LimiterClearedError();
-    // Unlike a loop, this reports a waiter whose teardown throws, and goes on to the next.
-    from(cleared).subscribe(({ subscriber, context }) => runInContext(context, () => subscriber.error(error)));
+    this.#loop.run(() => this.#refuseAll(new LimiterClearedError()));
   }
 
   /** Subscribes `subscriber` to `work` when its turn comes. */
-  enter<T>(work: Observable<T>, subscriber: Subscriber<T>): void {
-    if (this.#isFull()) return subscriber.error(new LimiterFullError(this.#limits.maxWaiting));
-    const place = this.#waiters.push({ work, subscriber, context: captureContext() });
-    subscriber.add(() => {
-      this.#waiters.remove(place);
-      if (this.waiting === 0) this.#stopTimer();
+  enter<T>(work: Observable<T>, subscriber: Subscriber<T>, standing: Standing): void {
+    const refusal = this.#refusal();
+    if (refusal) return subscriber.error(refusal.error);
+    if (this.#isFull()) return subscriber.error(new LimiterFullError(this.#maxWaiting));
+    const call = new Call(work, subscriber);
+    this.#loop.run(() => {
+      this.#line.join(call, standing, 'withLimiter', (error) => subscriber.error(error));
+      subscriber.add(() => call.hasSlot || this.#leave(() => this.#line.remove(call)));
     });
-    this.#loop.run();
   }
 
   /** Waiters for whom there is a permit are about to start, and do not count. */
   #isFull(): boolean {
-    const { maxConcurrent, maxWaiting, window, scheduler } = this.#limits;
-    const permits = Math.min(maxConcurrent - this.#running, window?.allowance(steadyNow(scheduler)) ?? Infinity);
-    return this.waiting >= maxWaiting + permits;
+    const { limit, running, waiting } = this.#line;
+    return waiting >= this.#maxWaiting + Math.max(Math.min(limit - running, this.#holds.allowance()), 0);
   }
 
-  #admit(): Waiter | undefined {
-    const { maxConcurrent, window, scheduler } = this.#limits;
-    if (this.waiting === 0) return this.#stopTimer();
-    if (this.#running >= maxConcurrent) return undefined;
-    const delay = window?.take(steadyNow(scheduler)) ?? 0;
-    return delay > 0 ? this.#admitAfter(delay) : this.#waiters.shift();
+  /** What work gets now instead of waiting, if anything. */
+  #refusal(): { readonly error: unknown } | undefined {
+    const error = this.#holds.refusal();
+    return this.#broken ?? (error && { error });
   }
 
-  #start({ work, subscriber }: Waiter): void {
+  #refuseAll(error: unknown): void {
+    const waiters = this.#line.list().filter((call) => !call.hasSlot);
+    for (const call of waiters) this.#line.remove(call);
+    // Unlike a loop, this reports a waiter whose teardown throws, and goes on to the next.
+    from(waiters).subscribe(({ subscriber, context }) => runInContext(context, () => subscriber.error(error)));
+  }
+
+  /** Gives the call that may start, or else sees to it that the loop runs again when that may have changed. */
+  #admit(): Call | undefined {
+    const { limit, running, waiting } = this.#line;
+    const wanted = waiting > 0 && running < limit;
+    const hold = wanted || this.#states.observed ? this.#holds.current() : undefined;
+    if (hold) return this.#wakeIn(hold.reason === 'rate' && waiting === 0 ? Infinity : hold.ms);
+    return wanted && !this.#leaving ? this.#line.admit() : this.#wakeIn(wanted ? 0 : Infinity);
+  }
+
+  #start(call: Call): void {
+    const { work, subscriber } = call;
     const loop = this.#loop;
-    let holdsPermit = true;
-    const free = (): void => {
-      this.#running--;
-      holdsPermit = false;
-    };
+    const tellHolds = this.#holds.start();
+    const trace = this.#traceTask?.(undefined, 0);
+    const span = trace?.attempt(1);
+    // A subscriber that leaves at a value, as `firstValueFrom` does, has had its answer.
+    let leavesAtValue = false;
+
     // The permit is free before the subscriber hears, so that what it subscribes next is not refused.
-    const end = (notify: () => void): void =>
-      loop.run(() => {
-        free();
-        notify();
-      });
+    const free = (ending: Ending): void => {
+      this.#line.remove(call);
+      span?.end(ending);
+      trace?.end(ending);
+      tellHolds(ending);
+    };
+    const fail = (error: unknown): void => {
+      try {
+        free({ type: 'failed', error });
+      } catch (fault) {
+        return subscriber.error(fault);
+      }
+      subscriber.error(error);
+    };
 
-    this.#running++;
-    new Observable<unknown>((inner) => {
-      // Linked before `work` is subscribed, so that synchronous work stops when its subscriber leaves.
-      subscriber.add(inner);
-      subscriber.add(() => {
-        if (!holdsPermit) return;
-        free();
-        if (this.waiting > 0) this.#admitAfter(0);
-      });
-      work.subscribe(inner);
-    }).subscribe({
-      next: (value) => loop.run(() => subscriber.next(value)),
-      error: (error: unknown) => end(() => subscriber.error(error)),
-      complete: () => end(() => subscriber.complete()),
+    subscribeUnder(subscriber, work, {
+      next: (value) =>
+        loop.run(() => {
+          leavesAtValue = true;
+          subscriber.next(value);
+          leavesAtValue = subscriber.closed;
+        }),
+      error: (error: unknown) => loop.run(() => fail(error)),
+      complete: () =>
+        loop.run(() => {
+          free({ type: 'fulfilled' });
+          subscriber.complete();
+        }),
     });
+    subscriber.add(() => call.link && this.#leave(() => free({ type: leavesAtValue ? 'fulfilled' : 'aborted' })));
   }
 
-  /** A timer that is already set is never too late: it is due at once, or when the rate next allows a start. */
-  #admitAfter(ms: number): undefined {
-    if (this.#timer) return;
-    this.#timer = new Subscription();
-    this.#timer.add(after(ms, this.#limits.scheduler, () => this.#loop.run(() => this.#stopTimer())));
+  #leave(change?: () => void): void {
+    const outer = this.#leaving;
+    this.#leaving = true;
+    this.#loop.run(change);
+    this.#leaving = outer;
   }
 
-  #stopTimer(): undefined {
-    this.#timer?.unsubscribe();
+  /** Keeps one timer, for the earliest moment that was asked for. `Infinity` stops it. */
+  #wakeIn(ms: number): undefined {
+    const dueAt = ms === Infinity ? ms : steadyNow(this.#scheduler) + ms;
+    if (ms < Infinity && this.#timer && this.#timer.dueAt <= dueAt) return;
+    this.#timer?.subscription.unsubscribe();
     this.#timer = undefined;
+    if (ms === Infinity) return;
+    const subscription = new Subscription();
+    this.#timer = { dueAt, subscription };
+    subscription.add(after(ms, this.#scheduler, () => this.#loop.run(() => this.#wakeIn(Infinity))));
   }
+
+  #newState(): LimiterState | undefined {
+    const state = this.#states.observed ? this.#currentState() : undefined;
+    return state && !isSameState(state, this.#published) ? state : undefined;
+  }
+
+  #currentState(): LimiterState {
+    const { limit, running, waiting } = this.#line;
+    const reason = this.#holds.current()?.reason;
+    const forWaiters = waiting === 0 ? undefined : running >= limit ? 'maxConcurrent' : reason;
+    return { running, waiting, maxConcurrent: limit, heldBy: reason && reason !== 'rate' ? reason : forWaiters };
+  }
+}
+
+function isSameState(one: LimiterState, other: LimiterState | undefined): boolean {
+  return Object.entries(one).every(([key, value]) => other?.[key as keyof LimiterState] === value);
 }

@@ -23,10 +23,15 @@ export class RateWindow {
     return this.#count - this.#expiries.size;
   }
 
+  /** The milliseconds from `now` until a start is allowed. */
+  delay(now: number): number {
+    return this.allowance(now) > 0 ? 0 : (this.#expiries.first ?? now) - now;
+  }
+
   /** Counts a start at `now` and gives 0, or else gives the milliseconds until one is allowed. */
   take(now: number): number {
-    if (this.allowance(now) === 0) return (this.#expiries.first ?? now) - now;
-    this.#expiries.push(now + this.#per);
-    return 0;
+    const delay = this.delay(now);
+    if (delay === 0) this.#expiries.push(now + this.#per);
+    return delay;
   }
 }

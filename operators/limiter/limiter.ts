@@ -1,7 +1,10 @@
 import { asyncScheduler, type MonoTypeOperatorFunction, Observable, type SchedulerLike } from 'rxjs';
+import { aMaxConcurrent, type MaxConcurrent } from '../line/maxConcurrent.js';
+import { aPriority } from '../line/RankedLine.js';
 import {
   aCountFrom,
   aDuration,
+  aFunction,
   anObject,
   aScheduler,
   check,
@@ -10,19 +13,25 @@ import {
   optional,
   rule,
 } from '../support/check.js';
-import { Permits } from './Permits.js';
-import { RateWindow } from './RateWindow.js';
+import { Holds, type HoldsConfig } from './Holds.js';
+import { type LimiterState, Permits } from './Permits.js';
 
 /** The options of {@link createLimiter}. */
-export interface LimiterConfig {
-  /** The most that run at once. `Infinity` leaves only the rate. */
-  maxConcurrent: number;
+export interface LimiterConfig extends HoldsConfig {
+  /** The most that run at once. `Infinity` leaves only the other rules. An Observable is subscribed to at once. */
+  maxConcurrent: MaxConcurrent;
   /** The most that wait; one more errors with a {@link LimiterFullError}. Default: `Infinity`. */
   maxWaiting?: number;
-  /** At most `count` start in any span of `per` milliseconds. Default: any number. */
-  rate?: { count: number; per: number };
   /** The source of all time. Default: `asyncScheduler`. */
   scheduler?: SchedulerLike;
+}
+
+/** The options of {@link withLimiter}. */
+export interface WithLimiterConfig {
+  /** Higher starts first. An Observable changes it while the work waits. Default: 0. */
+  priority?: number | Observable<number>;
+  /** Among equal priorities the keys take turns, so that none can crowd the others out. */
+  fairKey?: unknown;
 }
 
 /** One limit, which any number of pipelines share through {@link withLimiter}. */
@@ -31,26 +40,41 @@ export interface Limiter {
   readonly running: number;
   /** How many wait for one. */
   readonly waiting: number;
+  /** Emits how the limiter stands, at once and at each change. */
+  readonly state: Observable<LimiterState>;
+  /** Starts nothing for `ms` milliseconds. What runs goes on, and a longer pause is not cut short. */
+  pause(ms: number): void;
   /** Errors all that wait with a {@link LimiterClearedError}. What runs goes on, and the limiter stays in use. */
   clear(): void;
 }
 
-const aLimiter = rule('made by createLimiter', (value) => value instanceof Permits);
-
-/** Makes a limit on concurrency and rate, served first come, first served. It holds no timer while nothing waits. */
+/**
+ * Makes a limit on concurrency and rate, which can obey a `Retry-After` and stop calling a service that is down.
+ * It holds no timer while nothing waits and nobody listens to its `state`.
+ */
 export function createLimiter(config: LimiterConfig): Limiter {
-  checkOptions('createLimiter', config, {
-    maxConcurrent: aCountFrom(1),
+  const owner = 'createLimiter';
+  checkOptions(owner, config, {
+    maxConcurrent: aMaxConcurrent,
     maxWaiting: optional(aCountFrom(0)),
     rate: optional(anObject),
+    pauseOn: optional(aFunction),
+    breaker: optional(anObject),
     scheduler: optional(aScheduler),
   });
-  const { maxConcurrent, maxWaiting = Infinity, rate, scheduler = asyncScheduler } = config;
+  const { maxConcurrent, maxWaiting = Infinity, rate, breaker, scheduler = asyncScheduler } = config;
   if (rate) {
-    check('createLimiter', 'rate.count', rate.count, aCountFrom(1));
-    check('createLimiter', 'rate.per', rate.per, finite(aDuration));
+    check(owner, 'rate.count', rate.count, aCountFrom(1));
+    check(owner, 'rate.per', rate.per, finite(aDuration));
   }
-  return new Permits({ maxConcurrent, maxWaiting, window: rate && new RateWindow(rate), scheduler });
+  if (breaker) {
+    const waitOrFail = rule("'wait' or 'fail'", (value) => value === 'wait' || value === 'fail');
+    check(owner, 'breaker.failures', breaker.failures, aCountFrom(1));
+    check(owner, 'breaker.coolDown', breaker.coolDown, finite(aDuration));
+    check(owner, 'breaker.isFailure', breaker.isFailure, optional(aFunction));
+    check(owner, 'breaker.whenOpen', breaker.whenOpen, optional(waitOrFail));
+  }
+  return new Permits(maxConcurrent, maxWaiting, new Holds(config, scheduler), scheduler);
 }
 
 /**
@@ -66,7 +90,11 @@ export function createLimiter(config: LimiterConfig): Limiter {
  * A promise is already running, so give it as `defer(() => promise)`. A waiter that is unsubscribed uses no permit
  * and no rate.
  */
-export function withLimiter<T>(limiter: Limiter): MonoTypeOperatorFunction<T> {
+export function withLimiter<T>(limiter: Limiter, config: WithLimiterConfig = {}): MonoTypeOperatorFunction<T> {
+  const aLimiter = rule('made by createLimiter', (value) => value instanceof Permits);
   check('withLimiter', 'the limiter', limiter, aLimiter);
-  return (work) => new Observable<T>((subscriber) => (limiter as Permits).enter(work, subscriber));
+  checkOptions('withLimiter', config, { priority: optional(aPriority) });
+  const { priority = 0, fairKey } = config;
+  return (work) =>
+    new Observable<T>((subscriber) => (limiter as Permits).enter(work, subscriber, { priority, fairKey }));
 }

@@ -270,8 +270,11 @@ it('starts each job as early as order, concurrency and rate allow, and no earlie
 
 describe('bad options', () => {
   it.each([
-    [{ maxConcurrent: 0 }, 'maxConcurrent must be an integer of at least 1, but is 0'],
-    [{ maxConcurrent: undefined }, 'maxConcurrent must be an integer of at least 1, but is undefined'],
+    [{ maxConcurrent: 0 }, 'maxConcurrent must be an integer of at least 1, or an Observable, but is 0'],
+    [
+      { maxConcurrent: undefined },
+      'maxConcurrent must be an integer of at least 1, or an Observable, but is undefined',
+    ],
     [{ maxWaiting: -1 }, 'maxWaiting must be an integer of at least 0, but is -1'],
     [{ rate: 5 }, 'rate must be an object, but is 5'],
     [{ rate: { count: 0, per: 1 } }, 'rate.count must be an integer of at least 1, but is 0'],

@@ -1,0 +1,127 @@
+import type { Subscriber } from 'rxjs';
+import { NO_GRACE } from '../attempt/Attempt.js';
+import type { FinalOutcome } from '../attempt/RetryLoop.js';
+import { LimiterFullError } from '../line/LimiterFullError.js';
+import { adapt, pausedForGoodError } from '../line/maxConcurrent.js';
+import { orderFor, standingOf } from '../line/order.js';
+import { RankedLine } from '../line/RankedLine.js';
+import type { AsyncContext } from '../support/asyncContext.js';
+import { limitsOf } from '../support/limit.js';
+import { subscribeUnder } from '../support/teardown.js';
+import { noteSubscription } from '../support/windDown.js';
+import type { Settings } from './config.js';
+import { InOrder } from './InOrder.js';
+import { Job, type JobHost } from './Job.js';
+
+/**
+ * One subscription to `juggleMap`, `juggleFrom` or `batchMap`. The operator adds inputs, and says when they are over.
+ *
+ * It has no `ActionLoop`, because what a subscriber does from inside `next` must happen there and then, as it does
+ * with `mergeMap`. The stack stays flat because a job that ends while it starts leaves the next to the loop in `advance`.
+ */
+export class Juggler<T> implements JobHost<T> {
+  readonly settings: Settings<T>;
+  readonly line: RankedLine<Job<T>>;
+  /** Asked for more whenever nothing can start. It says whether it has added an input. */
+  feed: (() => boolean) | undefined;
+
+  readonly #subscriber: Subscriber<unknown>;
+  readonly #inOrder: InOrder<T> | undefined;
+  readonly #fail = (error: unknown): void => this.#subscriber.error(error);
+  #index = 0;
+  #pausedForGood = false;
+  /** Ends the stream. It is set once the inputs are over. */
+  #end: (() => void) | undefined;
+  /** Tell the attempts around this subscription that its aborted jobs have ended. */
+  #awaiting: (() => void)[] = [];
+
+  constructor(settings: Settings<T>, subscriber: Subscriber<unknown>) {
+    const { owner, scheduler } = settings;
+    const { maxConcurrent, traceTask } = adapt(settings.maxConcurrent, scheduler, settings.traceTask);
+    this.settings = { ...settings, traceTask };
+    this.line = new RankedLine(orderFor(settings.order));
+    this.#subscriber = subscriber;
+    if (settings.maxHeldBack) this.#inOrder = new InOrder((value) => subscriber.next(value));
+
+    const beginWindDown = noteSubscription();
+    subscriber.add(() => this.#abortAll(beginWindDown));
+    const limits = limitsOf(owner, maxConcurrent, () => (this.#pausedForGood = true));
+    subscribeUnder(subscriber, limits, {
+      next: (limit) => {
+        this.line.limit = limit;
+        this.advance();
+      },
+      error: this.#fail,
+      complete: () => this.#pausedForGood && this.advance(),
+    });
+  }
+
+  /** Puts an input in the line. Its work will run in `context`. */
+  add(input: T, context: AsyncContext): void {
+    const { owner, order } = this.settings;
+    const job = new Job(this, input, this.#index++, context);
+    try {
+      const standing = standingOf(owner, order, input);
+      if (this.#subscriber.closed) return;
+      this.#inOrder?.jobs.push(job);
+      this.line.join(job, standing, owner, this.#fail);
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** Says that the inputs are over. Once all that were added have ended, `end` ends the stream. */
+  finish(end = (): void => this.#subscriber.complete()): void {
+    this.#end = end;
+    this.advance();
+  }
+
+  /** Starts all that may start, and ends the stream if it is over. */
+  advance(): void {
+    const { line, settings } = this;
+    do {
+      for (let job; !this.#subscriber.closed && (job = line.admit(this.#onlyCandidate()));) job.start();
+      if (line.waiting > settings.maxWaiting) this.#fail(new LimiterFullError(settings.maxWaiting));
+    } while (!this.#subscriber.closed && this.feed?.());
+
+    if (this.#end && line.size === 0 && !this.#inOrder?.jobs.size) this.#end();
+    else if (this.#pausedForGood && line.running === 0) this.#fail(pausedForGoodError(settings.owner));
+  }
+
+  emitted(job: Job<T>, value: unknown): void {
+    if (this.#inOrder) this.#inOrder.emitted(job, value);
+    else this.#subscriber.next(value);
+  }
+
+  ended(job: Job<T>, outcome: FinalOutcome): void {
+    // A job that failed keeps its slot while the subscriber hears, so that nothing else starts.
+    if (outcome.type !== 'fulfilled') this.#fail(outcome.error);
+    this.line.remove(job);
+    if (this.#subscriber.closed) return this.#tellIfWoundDown();
+    this.#inOrder?.ended();
+    if (!job.starting) this.advance();
+  }
+
+  /** While too many are held back, only the job that they wait for may start. */
+  #onlyCandidate(): Job<T> | undefined {
+    const inOrder = this.#inOrder;
+    return inOrder && inOrder.heldBack >= this.settings.maxHeldBack ? inOrder.jobs.first : undefined;
+  }
+
+  #abortAll(beginWindDown: () => (() => void)[]): void {
+    const { line } = this;
+    if (line.size === 0) return;
+    const reason = new DOMException('The result is no longer needed', 'AbortError');
+    this.#awaiting = beginWindDown();
+    const grace = this.#awaiting.length > 0 ? this.settings.policy.abortGrace : NO_GRACE;
+    for (const job of line.list()) {
+      if (job.hasSlot) job.abort(reason, grace);
+      else line.remove(job);
+    }
+    this.#tellIfWoundDown();
+  }
+
+  #tellIfWoundDown(): void {
+    if (this.line.size === 0) for (const tell of this.#awaiting.splice(0)) tell();
+  }
+}

@@ -1,0 +1,70 @@
+import { isObject, type Rule, rule } from '../support/check.js';
+
+/** As much of a web `ReadableStream` as {@link juggleFrom} needs. */
+export interface WebStream<T> {
+  getReader(): {
+    read(): PromiseLike<{ done: boolean; value?: T | undefined }>;
+    cancel(): PromiseLike<unknown>;
+    releaseLock(): void;
+  };
+}
+
+/** What {@link juggleFrom} reads. A Node stream, a database cursor and `events.on` are async iterables. */
+export type Readable<T> = Iterable<T> | AsyncIterable<T> | WebStream<T>;
+
+/** What one read gives. */
+export type Step<T> = { readonly done: true } | { readonly done?: false | undefined; readonly value: T };
+
+/** One reading of a {@link Readable}. */
+export interface Reader<T> {
+  read(): Step<T> | PromiseLike<Step<T>>;
+  /** Stops before the end. It does not wait for a read that is open, as far as the source allows. */
+  close(): unknown;
+  /** Whether a later reading would find a closed source, which looks just like an empty one. */
+  readonly isOnlyChance: boolean;
+}
+
+export const aReadable: Rule = /* @__PURE__ */ rule(
+  'an iterable, an async iterable or a ReadableStream (for an Observable, use juggleMap)',
+  (it) =>
+    typeof it === 'string' ||
+    (isObject(it) && (isWebStream(it) || Symbol.asyncIterator in it || Symbol.iterator in it)),
+);
+
+/** Begins to read `source`. */
+export function readerOf<T>(source: Readable<T>): Reader<T> {
+  // Its iterator, where it has one, would close only after an open read.
+  if (isWebStream(source)) return webReader(source as WebStream<T>);
+  const iterator = (source as AsyncIterable<T>)[Symbol.asyncIterator]?.() ?? (source as Iterable<T>)[Symbol.iterator]();
+  return {
+    read: () => iterator.next(),
+    close: () => {
+      // The iterator of a Node stream would destroy it only after an open read, and not at all before the first.
+      if (isNodeStream(source)) source.destroy();
+      return iterator.return?.();
+    },
+    isOnlyChance: iterator === (source as unknown) && iterator.return !== undefined,
+  };
+}
+
+function webReader<T>(stream: WebStream<T>): Reader<T> {
+  const reader = stream.getReader();
+  const release = <R>(result: R): R => (reader.releaseLock(), result);
+  return {
+    read: () =>
+      reader.read().then(
+        (step) => (step.done ? release(step) : step) as Step<T>,
+        (error: unknown) => Promise.reject(release(error)),
+      ),
+    close: () => release(reader.cancel()),
+    isOnlyChance: true,
+  };
+}
+
+function isWebStream(source: unknown): boolean {
+  return isObject(source) && typeof source.getReader === 'function';
+}
+
+function isNodeStream(source: unknown): source is { destroy(): void } {
+  return isObject(source) && typeof source.pipe === 'function' && typeof source.destroy === 'function';
+}

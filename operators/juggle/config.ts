@@ -1,0 +1,77 @@
+import { asyncScheduler, type ObservableInput, type SchedulerLike } from 'rxjs';
+import { type AttemptConfig, type AttemptPolicy, toAttemptPolicy } from '../attempt/config.js';
+import { anyTelemetry, hooksOf, type Telemetry, type TraceTask } from '../attempt/Telemetry.js';
+import { aMaxConcurrent, type MaxConcurrent } from '../line/maxConcurrent.js';
+import { checkOrder, type OrderConfig } from '../line/order.js';
+import { aCountFrom, aFunction, aScheduler, check, checkOptions, optional, rule } from '../support/check.js';
+import type { TaskContext } from '../tasks/config.js';
+
+/** The options of {@link juggleMap}. */
+export interface JuggleMapConfig<T = unknown> extends OrderConfig<T>, AttemptConfig {
+  /** The most inputs that run at once. Default: `Infinity`. */
+  maxConcurrent?: MaxConcurrent;
+  /**
+   * Emits in the order of the inputs. An input that ends before an earlier one frees its slot, and its values are held
+   * back. Nothing new starts while 1,024 inputs are held back, or as many as a number here says. Default: `false`.
+   */
+  ordered?: boolean | number;
+  /** The most inputs that wait. One more errors the stream with a {@link LimiterFullError}. Default: `Infinity`. */
+  maxWaiting?: number;
+  /** Reports spans and metrics. See `openTelemetry` in `rxjs-juggle/otel`. Default: none. */
+  telemetry?: Telemetry;
+  /** The source of all time. Default: `asyncScheduler`. */
+  scheduler?: SchedulerLike;
+}
+
+/** Gives the work for one input, as the `project` of `mergeMap` does. A retry calls it again. */
+export type Project<T, O = ObservableInput<unknown>> = (input: T, index: number, context: TaskContext) => O;
+
+/** An operator's arguments, checked, with their defaults filled in. */
+export interface Settings<T> {
+  /** The operator that the user called. */
+  readonly owner: string;
+  readonly project: Project<T>;
+  readonly maxConcurrent: MaxConcurrent;
+  readonly maxWaiting: number;
+  /** 0 unless the output is ordered. */
+  readonly maxHeldBack: number;
+  readonly order: OrderConfig<T>;
+  readonly policy: AttemptPolicy;
+  readonly traceTask: TraceTask<T> | undefined;
+  readonly scheduler: SchedulerLike;
+}
+
+/** Checks the arguments, naming `owner` in any error. */
+export function toSettings<T>(owner: string, project: Project<T>, config: JuggleMapConfig<T>): Settings<T> {
+  const aCount = aCountFrom(1);
+  check(owner, 'project', project, aFunction);
+  checkOptions(owner, config, {
+    maxConcurrent: optional(aMaxConcurrent),
+    ordered: optional(rule(`a boolean, or ${aCount.expected}`, (it) => it === !!it || aCount.accepts(it))),
+    maxWaiting: optional(aCountFrom(0)),
+    telemetry: anyTelemetry,
+    scheduler: optional(aScheduler),
+  });
+  checkOrder(owner, config);
+  const { maxConcurrent = Infinity, maxWaiting = Infinity, ordered, scheduler = asyncScheduler } = config;
+  // What they put first would only be held back for longer.
+  if (config.priority || config.fairBy) {
+    check(
+      owner,
+      'ordered',
+      ordered,
+      rule('left out with priority or fairBy', (it) => !it),
+    );
+  }
+  return {
+    owner,
+    project,
+    maxConcurrent,
+    maxWaiting,
+    maxHeldBack: ordered === true ? 1_024 : ordered || 0,
+    order: { ...config },
+    policy: toAttemptPolicy(owner, config),
+    traceTask: hooksOf(config.telemetry)?.tasks(owner),
+    scheduler,
+  };
+}

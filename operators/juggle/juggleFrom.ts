@@ -1,0 +1,86 @@
+import { defer, Observable, type ObservableInput, type ObservedValueOf, type Subscriber } from 'rxjs';
+import { aMaxConcurrent, type MaxConcurrent } from '../line/maxConcurrent.js';
+import { captureContext } from '../support/asyncContext.js';
+import { aCountFrom, check, checkOptions, optional } from '../support/check.js';
+import { isPromiseLike } from '../support/trigger.js';
+import { type JuggleMapConfig, type Project, toSettings } from './config.js';
+import { Juggler } from './Juggler.js';
+import { aReadable, type Readable, type Reader, readerOf, type Step } from './Reader.js';
+
+/** The options of {@link juggleFrom}. */
+export interface JuggleFromConfig<T = unknown> extends JuggleMapConfig<T> {
+  /** The most inputs that run at once. It is required, since it sets the pace of reading. */
+  maxConcurrent: MaxConcurrent;
+  /** How many more inputs may be read, and wait. `priority` and `fairBy` can only choose among those. Default: 0. */
+  prefetch?: number;
+}
+
+/**
+ * {@link juggleMap} over a source that can be asked to wait, such as a cursor, a stream or a generator. It reads one
+ * value at a time, while fewer than `maxConcurrent + prefetch` run or wait, so any source takes flat memory.
+ *
+ * ```text
+ * maxConcurrent: 2
+ * reads    ab-c-d--|
+ * slot 1   a--c--|
+ * slot 2    b---d--|
+ * ```
+ *
+ * If the source fails, what was read is finished, and then the stream errors. Any other early ending closes the source.
+ */
+export function juggleFrom<T, O extends ObservableInput<unknown>>(
+  source: Readable<T>,
+  project: Project<T, O>,
+  config: JuggleFromConfig<T>,
+): Observable<ObservedValueOf<O>> {
+  check('juggleFrom', 'the source', source, aReadable);
+  checkOptions('juggleFrom', config, { maxConcurrent: aMaxConcurrent, prefetch: optional(aCountFrom(0)) });
+  const settings = toSettings('juggleFrom', project, config);
+  const { prefetch = 0 } = config;
+  let spent = false;
+
+  return new Observable((subscriber) => {
+    // Or else a `retry` downstream would turn a failure into a success with half of the values.
+    if (spent) throw new Error('juggleFrom: this source can be read only once; make a new one inside `defer`');
+    const reader = readerOf(source);
+    spent = reader.isOnlyChance;
+    pump(reader, new Juggler(settings, subscriber), prefetch, subscriber);
+  });
+}
+
+/** Reads whenever the juggler has room. */
+function pump<T>(reader: Reader<T>, juggler: Juggler<T>, prefetch: number, subscriber: Subscriber<unknown>): void {
+  const { line } = juggler;
+  const context = captureContext();
+  let state: 'idle' | 'reading' | 'over' = 'idle';
+
+  const take = (step: Step<T>): void => {
+    state = step.done ? 'over' : 'idle';
+    if (step.done) juggler.finish();
+    else juggler.add(step.value, context);
+  };
+  const breakOff = (error: unknown): void => {
+    state = 'over';
+    juggler.finish(() => subscriber.error(error));
+  };
+  const takeLater = (step: Step<T>): void => {
+    take(step);
+    juggler.advance();
+  };
+
+  juggler.feed = () => {
+    if (state !== 'idle' || line.size >= line.limit + prefetch) return false;
+    state = 'reading';
+    try {
+      const step = reader.read();
+      if (isPromiseLike(step)) step.then(takeLater, breakOff);
+      else take(step);
+    } catch (error) {
+      breakOff(error);
+    }
+    return (state as string) === 'idle';
+  };
+  // A source that fails to close has nobody left to tell.
+  subscriber.add(() => state === 'over' || defer(async () => reader.close()).subscribe({ error: () => {} }));
+  juggler.advance();
+}
