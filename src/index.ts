@@ -3,6 +3,7 @@ export type { Trigger } from '../operators/support/trigger.js';
 export { AbandonedError } from '../operators/attempt/Attempt.js';
 export { backoff, type BackoffConfig } from '../operators/attempt/backoff.js';
 export type { AttemptConfig } from '../operators/attempt/config.js';
+export type { NamedRate } from '../operators/saga/definition/NamedRate.js';
 export type { Retry } from '../operators/attempt/retry.js';
 export type { Messaging, Telemetry } from '../operators/attempt/Telemetry.js';
 export { juggleMap } from '../operators/juggle/juggleMap.js';
@@ -83,6 +84,7 @@ export type {
   CompensationContext,
   CompletionContext,
   NodeConfig,
+  OnFailure,
   StepContext,
   WhenContext,
 } from '../operators/saga/definition/Step.js';

@@ -7,6 +7,7 @@ import { deferWithWindDown } from '../support/deferWithWindDown.js';
 import { aTrigger, fromTrigger, isAbortSignal, type Trigger } from '../support/trigger.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { type ExecutionOptions, ExecutionPool } from './memory/ExecutionPool.js';
+import { ratesOf } from './definition/NamedRate.js';
 import { aSaga, type Plan, planOf } from './definition/Plan.js';
 import type { Outputs, Saga } from './definition/Saga.js';
 import { SagaError } from './events/SagaError.js';
@@ -55,6 +56,7 @@ export function runSaga<I, O, S = object>(
     scheduler: optional(aScheduler),
   });
   checkOrder('runSaga', config);
+  ratesOf('runSaga', [planOf(saga)]);
   return runPlan(planOf(saga), { ...config } as RunSagaConfig<I, Outputs<O>>);
 }
 

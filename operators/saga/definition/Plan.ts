@@ -6,6 +6,7 @@ import type { PlannedSleep } from './kinds/sleep.js';
 import type { PlannedStep } from './kinds/step.js';
 import type { PlannedWaitFor } from './kinds/waitFor.js';
 import type { StandardSchema } from './schema.js';
+import type { OnFailure } from './Step.js';
 
 /** A wait's `due` is when it ends by itself: the end of a sleep, or a deadline. */
 export type PlannedWait = PlannedSleep | PlannedPoll | PlannedWaitFor;
@@ -17,6 +18,8 @@ export interface Plan {
   readonly version: number;
   readonly schema: StandardSchema | undefined;
   readonly deadline: number;
+  readonly onFailure: OnFailure | undefined;
+  readonly keep: number;
   /** The names of nodes that were taken out on purpose. */
   readonly removed: readonly string[];
   /** In the order written. */

@@ -1,7 +1,8 @@
 import { aFunction, check, checkOptions, optional, type Rule, rule } from '../../support/check.js';
 import type { NodeKind } from '../events/Execution.js';
 import type { StepDefaults } from './defaults.js';
-import type { NodeConfig } from './Step.js';
+import type { NamedRate } from './NamedRate.js';
+import type { NodeConfig, OnFailure } from './Step.js';
 
 /** Where a node stands in its saga. */
 export interface Site<K extends NodeKind = NodeKind> {
@@ -18,11 +19,17 @@ export interface Site<K extends NodeKind = NodeKind> {
 export interface Planned<K extends NodeKind>
   extends Pick<Site<K>, 'kind' | 'name' | 'stage'>, Pick<NodeConfig<unknown, object, unknown>, 'when'> {
   readonly weight: number;
+  readonly onFailure?: OnFailure | undefined;
   /** Whether it is an irreversible step, or holds one. */
   readonly irreversible: boolean;
+  /** Only a step or a poll has one. */
+  readonly rate?: NamedRate | undefined;
 }
 
 export const aCallback: Rule = optional(aFunction);
+export const aFailurePolicy: Rule = optional(
+  rule('"rollBack", "hold" or a function', (it) => it === 'rollBack' || it === 'hold' || aFunction.accepts(it)),
+);
 const aWeight = rule('a finite number of at least 0', (it) => typeof it === 'number' && it >= 0 && it < Infinity);
 
 /** Checks the options that every node takes, and those of its kind by their `rules`. */
@@ -31,9 +38,9 @@ export function planned<K extends NodeKind>(
   config: NodeConfig,
   rules?: Record<string, Rule>,
 ): Planned<K> {
-  checkOptions(owner, config, { when: aCallback, weight: optional(aWeight), ...rules });
-  const { when, weight = 1 } = config;
-  return { kind, name, stage, when, weight, irreversible: false };
+  checkOptions(owner, config, { when: aCallback, weight: optional(aWeight), onFailure: aFailurePolicy, ...rules });
+  const { when, weight = 1, onFailure } = config;
+  return { kind, name, stage, when, weight, onFailure, irreversible: false };
 }
 
 /** Refuses an irreversible node `where` something could run beside it, or its failure be tolerated. */

@@ -1,5 +1,7 @@
+import type { Tags } from '../events/Execution.js';
+
 /** What `when` is told, and every other callback that must answer at once. */
-export interface WhenContext<I = unknown, O = object> {
+export interface WhenContext<I = unknown, O = object> extends Tags {
   readonly executionId: string;
   /** The input of the saga in which the node stands: inside a child, the child's. */
   readonly input: I;
@@ -11,12 +13,20 @@ export interface WhenContext<I = unknown, O = object> {
   readonly scheduledAt?: number;
 }
 
+/**
+ * What a failure leads to: `'rollBack'` undoes the execution, and `'hold'` undoes nothing and leaves it `stuck` until it
+ * is resumed. A function chooses by the error, at once; if it throws, the execution is held. `runSaga` always rolls back.
+ */
+export type OnFailure = 'rollBack' | 'hold' | ((error: unknown) => 'rollBack' | 'hold');
+
 /** What every kind of node takes. */
 export interface NodeConfig<I = unknown, O = object, C = boolean> {
   /** Skips the node if it gives `false`. It must answer at once. */
   when?: (context: WhenContext<I, O>) => C;
   /** The node's share of `percent`. Default: 1. */
   weight?: number;
+  /** For a failure of this node, or in it. Default: that of the nearest saga or node around it that has one. */
+  onFailure?: OnFailure;
 }
 
 /** What `beforeExecute` and `execute` are told. */

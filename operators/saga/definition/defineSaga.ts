@@ -1,5 +1,6 @@
 import {
   aCountFrom,
+  aDelay,
   aDuration,
   aFunction,
   aName,
@@ -14,9 +15,10 @@ import type { NodeKind } from '../events/Execution.js';
 import { checkDefaults, type StepDefaults } from './defaults.js';
 import { KINDS } from './kinds/kinds.js';
 import { PLAN, type Plan, type PlannedNode } from './Plan.js';
-import { refuseIrreversible, type Site } from './Planned.js';
+import { aFailurePolicy, refuseIrreversible, type Site } from './Planned.js';
 import type { NewSaga } from './Saga.js';
 import { aSchema, type StandardSchema } from './schema.js';
+import type { OnFailure } from './Step.js';
 
 /** The options of {@link defineSaga}. */
 export interface SagaOptions {
@@ -27,6 +29,10 @@ export interface SagaOptions {
    * It does not apply once an irreversible step has started. Default: none.
    */
   deadline?: number;
+  /** What a failure leads to, unless its node says otherwise. Default: `'rollBack'`, or in a child, the parent's choice. */
+  onFailure?: OnFailure;
+  /** Milliseconds for which the engine keeps an execution after it has finished. Default: for ever. */
+  keep?: number;
   /**
    * The names of nodes that you have taken out of this version on purpose. Without it, a worker leaves alone each
    * stored execution that was submitted with such a node.
@@ -45,12 +51,14 @@ export function defineSaga<N extends string>(name: N, options: SagaOptions = {})
   checkOptions('defineSaga', options, {
     version: optional(finite(aCountFrom(1))),
     deadline: optional(aDuration),
+    onFailure: aFailurePolicy,
+    keep: optional(aDelay),
     removed: optional(someNames),
     stepDefaults: optional(anObject),
   });
-  const { version = 1, deadline = Infinity, removed = [], stepDefaults = {} } = options;
+  const { version = 1, deadline = Infinity, onFailure, keep = Infinity, removed = [], stepDefaults = {} } = options;
   const defaults = checkDefaults(`Saga "${name}", stepDefaults`, stepDefaults);
-  const heading = { name, version, deadline, removed, defaults, schema: undefined };
+  const heading = { name, version, deadline, onFailure, keep, removed, defaults, schema: undefined };
   return new Definition(heading, new NodeList()) as unknown as NewSaga<N>;
 }
 
@@ -111,7 +119,8 @@ abstract class Builder {
   }
 }
 
-type Heading = Pick<Plan, 'name' | 'version' | 'deadline' | 'removed' | 'schema'> & Pick<Site, 'defaults'>;
+type Heading = Pick<Plan, 'name' | 'version' | 'deadline' | 'onFailure' | 'keep' | 'removed' | 'schema'> &
+  Pick<Site, 'defaults'>;
 
 class Definition extends Builder {
   readonly name: string;

@@ -24,6 +24,13 @@ export type StepStatus =
 export type StuckReason =
   'abandoned' | 'compensationFailed' | 'irreversible' | 'definitionChanged' | 'unreadable' | 'crashLoop' | 'unwritable';
 
+/** What an execution was filed under when it was submitted to the engine. `runSaga` sets none of these. */
+export interface Tags {
+  readonly owner?: string | undefined;
+  readonly partition?: string | undefined;
+  readonly labels?: Readonly<Record<string, string>> | undefined;
+}
+
 /** One node of an {@link Execution}. Times are in milliseconds on the scheduler's clock. */
 export interface ExecutionStep {
   /** An item of an `each` or `repeat` is named by its index. */
@@ -56,7 +63,7 @@ export interface ExecutionStep {
 }
 
 /** An immutable snapshot of one run of a saga. Times are in milliseconds on the scheduler's clock. */
-export interface Execution<I = unknown, O = object> {
+export interface Execution<I = unknown, O = object> extends Tags {
   readonly id: string;
   readonly saga: string;
   readonly version: number;

@@ -1,7 +1,7 @@
-import type { NodeKind, StuckReason } from './Execution.js';
+import type { NodeKind, StuckReason, Tags } from './Execution.js';
 
 /** What every saga event has. */
-export interface SagaEventBase<I = unknown> {
+export interface SagaEventBase<I = unknown> extends Tags {
   readonly saga: string;
   readonly executionId: string;
   readonly input: I;

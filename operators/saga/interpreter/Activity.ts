@@ -4,7 +4,7 @@ import type { Fact } from '../events/SagaEvent.js';
 import type { NodeState } from '../state/state.js';
 import { Alarm } from './Alarm.js';
 import type { Frame, Member } from './Frame.js';
-import type { Host } from './Host.js';
+import type { Aborting, Host } from './Host.js';
 import { earn, shareOf } from './percent.js';
 
 /** A step, a wait or a compensation while it is under way. */
@@ -34,7 +34,7 @@ export abstract class Activity<N extends PlannedNode = PlannedNode> implements M
   abstract halt(): void;
 
   /** One that only waits needs to do nothing. */
-  suspend(_reason: unknown, _abort: boolean): void {}
+  suspend(_reason: unknown, _abort: Aborting): void {}
 
   dispose(): void {
     this.#alarm?.stop();

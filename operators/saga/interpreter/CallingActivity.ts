@@ -5,6 +5,7 @@ import type { ContextFields } from '../../attempt/context.js';
 import { awaitDelay, delayOf } from '../../attempt/retry.js';
 import { type FinalOutcome, type RetryingCaller, RetryLoop } from '../../attempt/RetryLoop.js';
 import type { AttemptSpan } from '../../attempt/Telemetry.js';
+import { captureContext, runInContext } from '../../support/asyncContext.js';
 import { unsubscribeQuietly } from '../../support/teardown.js';
 import type { PlannedNode } from '../definition/Plan.js';
 import type { StepContext } from '../definition/Step.js';
@@ -12,6 +13,7 @@ import type { Fact } from '../events/SagaEvent.js';
 import type { Draft } from '../state/state.js';
 import { Activity } from './Activity.js';
 import { fieldsOf } from './ask.js';
+import type { Aborting } from './Host.js';
 
 /** An activity that calls the user's code: a few callbacks in turn, all of which can be stopped from outside. */
 export abstract class CallingActivity<N extends PlannedNode> extends Activity<N> implements RetryingCaller {
@@ -31,11 +33,11 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   /** The fact that attempt number `next` is to follow `error`. Without one, retries leave no trace in the log. */
   protected retryFact?(error: unknown, next: number): Extract<Fact, { readonly attempt: number }>;
 
-  override suspend(reason: unknown, abort: boolean): void {
+  override suspend(reason: unknown, abort: Aborting): void {
     if (this.idleUntil !== undefined) return;
     if (this.#unstoredWait) {
       this.interrupted();
-    } else if (abort) {
+    } else if (abort === 'all') {
       this.#abortedBySuspension ||= !this.#abort;
       this.abort(reason);
     } else if (this.#attempts?.paused) {
@@ -46,6 +48,7 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   override dispose(): void {
     super.dispose();
     this.dropRetry();
+    if (this.over && this.node.rate) this.host.notes.delete(this.path);
   }
 
   trace(number: number): AttemptSpan | undefined {
@@ -63,15 +66,7 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   }
 
   beforeRetry(go: () => void): void {
-    this.idleUntil = undefined;
-    const stored = this.retryFact !== undefined;
-    this.host.propose({
-      facts: stored ? [{ type: 'retryStarted', step: this.path }] : [],
-      unless: stored && this.state.status === 'running' ? 'cancelled' : undefined,
-      isWanted: () => !this.over && !this.host.suspended,
-      drop: () => this.over || this.interrupted(),
-      act: (suspended) => this.over || (suspended ? this.interrupted() : go()),
-    });
+    this.#startRetry(() => this.awaitRate(go));
   }
 
   settle(outcome: FinalOutcome, { number, awaited }: Attempt): void {
@@ -93,9 +88,26 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   protected awaitStoredRetry({ retry }: AttemptPolicy, error: unknown, next: number, go: () => void): void {
     const { scheduler } = this.host;
     const { wakeAt } = this.state;
-    const due = (): void => this.beforeRetry(go);
+    const due = (): void => this.#startRetry(go);
     if (wakeAt !== undefined) this.waitUntil(wakeAt, due);
     else this.#waitFor(awaitDelay(delayOf(retry, error, next - 1, scheduler), scheduler), due);
+  }
+
+  /** Calls `go` at the moment when the node's rate, if it has one, lets an attempt start. */
+  protected awaitRate(go: () => void): void {
+    const { host, path } = this;
+    const { rate } = this.node;
+    if (!rate) return go();
+    const note = host.notes.get(path);
+    this.waitUntil(note?.turn === undefined ? -Infinity : note.at, () => {
+      if (host.suspended) return this.interrupted();
+      host.notes.delete(path);
+      this.#waitFor(host.askRate(rate, note?.turn), (later) => {
+        if (!later) return go();
+        host.notes.set(path, { ...note, ...later });
+        this.awaitRate(go);
+      });
+    });
   }
 
   /** Forgets an attempt that has not begun. */
@@ -134,11 +146,24 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
     this.host.learn({ type: 'stepProgress', step: this.path, fraction });
   };
 
+  #startRetry(go: () => void): void {
+    this.idleUntil = undefined;
+    const stored = this.retryFact !== undefined;
+    this.host.propose({
+      facts: stored ? [{ type: 'retryStarted', step: this.path }] : [],
+      unless: stored && this.state.status === 'running' ? 'cancelled' : undefined,
+      isWanted: () => !this.over && !this.host.suspended,
+      drop: () => this.over || this.interrupted(),
+      act: (suspended) => this.over || (suspended ? this.interrupted() : go()),
+    });
+  }
+
   #waitFor<T>(once: Observable<T>, go: (value: T) => void): void {
     const wait = (this.#unstoredWait = new Subscription());
+    const context = captureContext();
     const over = (value: T): void => {
       this.#unstoredWait = undefined;
-      go(value);
+      runInContext(context, () => go(value));
     };
     wait.add(once.subscribe(over));
   }

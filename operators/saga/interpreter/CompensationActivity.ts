@@ -20,7 +20,7 @@ export class CompensationActivity extends CallingActivity<PlannedStep> {
   start(): void {
     const { outputLost, awaitingRetry, compensationError, compensationAttempts = 1 } = this.state;
     this.#recovering = outputLost && !this.host.unkept.has(this.path);
-    const begin = (): void => (this.#recovering ? this.attempt(this.node.hookPolicy, 1) : this.#compensate());
+    const begin = (): void => (this.#recovering ? this.#recover() : this.#compensate());
     if (awaitingRetry)
       this.awaitStoredRetry(this.node.compensatePolicy, compensationError, compensationAttempts, begin);
     else begin();
@@ -61,8 +61,12 @@ export class CompensationActivity extends CallingActivity<PlannedStep> {
     this.end({ type: 'compensationCompleted', step, attempts });
   }
 
+  #recover(): void {
+    this.awaitRate(() => this.attempt(this.node.hookPolicy, 1));
+  }
+
   #compensate(): void {
     this.#recovering = false;
-    this.attempt(this.node.compensatePolicy, this.state.compensationAttempts ?? 1);
+    this.awaitRate(() => this.attempt(this.node.compensatePolicy, this.state.compensationAttempts ?? 1));
   }
 }

@@ -7,7 +7,7 @@ import type { Fact } from '../events/SagaEvent.js';
 import { nodeIn, pathTo, positionIn } from '../state/paths.js';
 import type { Branch, Cause, NodeState, Stack } from '../state/state.js';
 import { Alarm } from './Alarm.js';
-import type { Host, Reviewed } from './Host.js';
+import type { Aborting, Host, Reviewed } from './Host.js';
 
 /** A node while it is under way: a container's frame, or an activity. */
 export interface Member {
@@ -19,8 +19,8 @@ export interface Member {
   readonly idleUntil: number | undefined;
   /** The execution is cancelled, or something has failed. */
   halt(): void;
-  /** Leaves off, so that another worker can go on. Unless `abort` is set, a running attempt may finish. */
-  suspend(reason: unknown, abort: boolean): void;
+  /** Leaves off, so that another worker can go on. */
+  suspend(reason: unknown, abort: Aborting): void;
   /** Stops its timers. */
   dispose(): void;
 }
@@ -200,7 +200,7 @@ export class Frame implements Member, Situation, Reviewed {
     if (this.members.size > 0) for (const member of this.members.toArray()) member.halt();
   }
 
-  suspend(reason: unknown, abort: boolean): void {
+  suspend(reason: unknown, abort: Aborting): void {
     for (const member of this.members.toArray()) member.suspend(reason, abort);
   }
 

@@ -1,5 +1,8 @@
-import type { SchedulerLike } from 'rxjs';
+import type { Observable, SchedulerLike } from 'rxjs';
 import type { ExecutionTrace } from '../../attempt/Telemetry.js';
+import type { NamedRate } from '../definition/NamedRate.js';
+import type { WhenContext } from '../definition/Step.js';
+import type { Tags } from '../events/Execution.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { Decode } from '../state/outputs.js';
 import type { SagaState } from '../state/state.js';
@@ -30,14 +33,26 @@ export interface Note {
   readonly at: number;
   /** The number of a poll's next attempt at one check. */
   readonly attempt?: number | undefined;
+  /** The moment that its rate has booked for it. */
+  readonly turn?: number;
 }
+
+/** Emits once: `undefined` if an attempt may start there and then, or else when to ask again, and with which `turn`. */
+export type AskRate = (rate: NamedRate, turn: number | undefined) => Observable<Note | undefined>;
+
+/** What the engine knows of an execution from its submission, and tells every callback. */
+export type Submission = Tags & Pick<WhenContext, 'scheduledAt'>;
+
+/** Which of the running attempts a suspension aborts. */
+export type Aborting = 'none' | 'interruptible' | 'all';
 
 /** What frames and activities need of the interpreter. */
 export interface Host {
   readonly executionId: string;
   /** What each `idempotencyKey` begins with. No other run has it. */
   readonly keyPrefix: string;
-  readonly scheduledAt: number | undefined;
+  readonly submission: Submission | undefined;
+  readonly askRate: AskRate;
   readonly scheduler: SchedulerLike;
   readonly values: Values;
   readonly state: SagaState;

@@ -7,7 +7,7 @@ import { hasEnded } from '../events/Execution.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { SagaState } from '../state/state.js';
 import { Frame } from './Frame.js';
-import type { Host, Intent, Note, Reviewed, Values } from './Host.js';
+import type { Aborting, AskRate, Host, Intent, Note, Reviewed, Submission, Values } from './Host.js';
 import { Inbox } from './Inbox.js';
 import { type Commit, type Stamped, Log, type LogOptions } from './Log.js';
 import type { Pace } from './Pace.js';
@@ -21,7 +21,8 @@ export interface InterpreterOptions extends LogOptions {
   readonly loop: Actions;
   readonly pace: Pace;
   readonly keyPrefix: string;
-  readonly scheduledAt?: number | undefined;
+  readonly submission?: Submission | undefined;
+  readonly askRate: AskRate;
   /** If set, it stops when all its nodes wait for longer than this many milliseconds. */
   readonly longestWait?: number | undefined;
   /**
@@ -39,7 +40,8 @@ export interface InterpreterOptions extends LogOptions {
 export class Interpreter implements Host {
   readonly executionId: string;
   readonly keyPrefix: string;
-  readonly scheduledAt: number | undefined;
+  readonly submission: Submission | undefined;
+  readonly askRate: AskRate;
   readonly scheduler: SchedulerLike;
   readonly values: Values;
   input: unknown;
@@ -67,7 +69,8 @@ export class Interpreter implements Host {
   constructor(options: InterpreterOptions, state: SagaState) {
     this.executionId = options.executionId;
     this.keyPrefix = options.keyPrefix;
-    this.scheduledAt = options.scheduledAt;
+    this.submission = options.submission;
+    this.askRate = options.askRate;
     this.scheduler = options.scheduler;
     this.values = options.values;
     this.cancelled = state.cancelRequested;
@@ -118,8 +121,8 @@ export class Interpreter implements Host {
     this.#options.loop.run(() => this.#root.learn({ type: 'branchFailed', error }));
   }
 
-  /** Starts nothing more, and stops once what runs has settled and is stored. `abort` hurries that. */
-  suspend(abort: boolean): void {
+  /** Starts nothing more, and stops once what runs has settled and is stored. */
+  suspend(abort: Aborting): void {
     this.suspended = true;
     this.#options.loop.run(() => {
       this.#root.suspend(new DOMException('The execution is being suspended', 'AbortError'), abort);
@@ -239,7 +242,7 @@ export class Interpreter implements Host {
 
   #loseLog(): void {
     this.#logLost = true;
-    this.suspend(true);
+    this.suspend('all');
   }
 
   /** With no log, what was intended is interrupted before it begins. */

@@ -57,8 +57,10 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
     };
     super.retrying(error, attempt);
     if (this.over) return;
-    if (delay) retryAt(this.host.scheduler.now() + delay);
-    else this.#cutOffAt(this.#deadline, () => retryAt(this.#deadline));
+    if (delay) return retryAt(this.host.scheduler.now() + delay);
+    // It may yet be parked for its rate.
+    this.host.notes.set(this.path, { at: 0, attempt });
+    this.#cutOffAt(this.#deadline, () => retryAt(this.#deadline));
   }
 
   override beforeRetry(go: () => void): void {
@@ -107,9 +109,9 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
     this.#cutOff?.stop();
     notes.set(this.path, note);
     this.waitUntil(Math.min(note.at, this.#deadline), () => {
-      notes.delete(this.path);
       // Through the interpreter's turn, which comes after the answer to any write that is open.
       this.beforeRetry(() => {
+        notes.delete(this.path);
         this.#phase = 'checking';
         this.attempt(this.node.policy, note.attempt ?? 1);
       });

@@ -6,10 +6,11 @@ import type { CompletionContext, StepContext } from '../definition/Step.js';
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { CallingActivity } from './CallingActivity.js';
+import type { Aborting } from './Host.js';
 
 /** Runs one step: `beforeExecute`, then `execute` with its retries, then `onComplete`. */
 export class StepActivity extends CallingActivity<PlannedStep> {
-  /** `undefined` until it starts; `delay` while it waits out a retry delay that another worker began. */
+  /** `undefined` until it starts; `delay` while it waits for its rate, or out a retry delay that another worker began. */
   #phase: 'delay' | 'beforeExecute' | 'execute' | 'onComplete' | undefined;
   /** The number of `execute`'s latest attempt. */
   #executeAttempt = 1;
@@ -32,13 +33,13 @@ export class StepActivity extends CallingActivity<PlannedStep> {
 
   halt(): void {
     if (this.over || !this.#phase || this.frame.forwardOnly) return;
-    if (this.#phase === 'delay') return this.fail(this.state.error, this.#executeAttempt - 1);
+    if (this.#phase === 'delay') return this.fail(this.state.error ?? this.frame.stopError, this.#executeAttempt - 1);
     this.stopRetrying();
     if (this.node.interruptible && !this.over) this.abort(this.#stopError());
   }
 
-  override suspend(reason: unknown, abort: boolean): void {
-    super.suspend(reason, abort || this.node.interruptible);
+  override suspend(reason: unknown, abort: Aborting): void {
+    super.suspend(reason, abort === 'interruptible' && this.node.interruptible ? 'all' : abort);
   }
 
   call(attempt: Attempt): unknown {
@@ -84,12 +85,20 @@ export class StepActivity extends CallingActivity<PlannedStep> {
   }
 
   #begin(): void {
-    if (!this.node.beforeExecute) return this.#execute();
+    // One that was parked for its rate is past `beforeExecute`.
+    if (!this.node.beforeExecute || (this.node.rate && this.host.notes.has(this.path))) return this.#execute();
     this.#phase = 'beforeExecute';
     this.attempt(this.node.hookPolicy, 1);
   }
 
   #execute(): void {
+    if (!this.node.rate) return this.#executeNow();
+    this.#phase = 'delay';
+    if (this.frame.halted) this.halt();
+    if (!this.over) this.awaitRate(() => this.#executeNow());
+  }
+
+  #executeNow(): void {
     this.#phase = 'execute';
     this.attempt(this.node.policy, this.#executeAttempt);
   }

@@ -15,10 +15,10 @@ export function fieldsOf(
   node: PlannedNode,
   path = frame.pathOf(node),
 ): Draft<ContextFields<WhenContext>> {
-  const { executionId, values, scheduledAt } = frame.host;
+  const { executionId, values, submission } = frame.host;
   const outputs = new EarlierOutputs(frame.branch, node.stage, values.decode);
   const fields = { executionId, input: values.decode(frame.input), outputs, path };
-  return scheduledAt === undefined ? fields : { ...fields, scheduledAt };
+  return submission ? { ...fields, ...submission } : fields;
 }
 
 /** Asks the callbacks of `node` that must answer at once. */

@@ -12,10 +12,11 @@ import { hasEnded } from '../events/Execution.js';
 import { Interpreter } from '../interpreter/Interpreter.js';
 import type { Plan } from '../definition/Plan.js';
 import type { Signal } from '../definition/Saga.js';
-import type { Values } from '../interpreter/Host.js';
+import type { AskRate, Values } from '../interpreter/Host.js';
 import { Pace } from '../interpreter/Pace.js';
 import { unsubscribeQuietly } from '../../support/teardown.js';
 import { deliverSignals } from './deliverSignals.js';
+import { localRates } from './localRates.js';
 import type { SagaEvent } from '../events/SagaEvent.js';
 import { type Parsed, parseInput } from '../definition/schema.js';
 import { initialState } from '../state/state.js';
@@ -74,6 +75,7 @@ export class ExecutionPool<I> {
   readonly #loop: ActionLoop;
   readonly #emit: (event: SagaEvent) => void;
   readonly #triggers: CancelTriggers;
+  readonly #askRate: AskRate;
   /** Kept only when the user names the executions, as nothing else can repeat an id. */
   readonly #byId: Map<string, Ticket> | undefined;
   #idPrefix: string | undefined;
@@ -89,6 +91,7 @@ export class ExecutionPool<I> {
     this.line = new RankedLine(orderFor(options));
     this.pace = new Pace(loop, this.#scheduler);
     this.#triggers = new CancelTriggers(loop);
+    this.#askRate = localRates(this.#scheduler);
     this.#byId = options.executionId && new Map();
   }
 
@@ -187,6 +190,7 @@ export class ExecutionPool<I> {
         scheduler: this.#scheduler,
         loop: actionsIn(ticket.context, this.#loop),
         pace: this.pace,
+        askRate: this.#askRate,
         values: asTheyAre,
         emit: this.#emit,
         stopped: () => this.#remove(ticket),

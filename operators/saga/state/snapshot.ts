@@ -12,7 +12,7 @@ export function elapsedOf({ startedAt, finishedAt }: Pick<Execution, 'startedAt'
 
 /** A snapshot of `state` as it stands at `at`. */
 export function snapshotOf(
-  { executionId: id, saga, input, at }: Omit<SagaEventBase, 'percent'>,
+  { executionId: id, saga, input, at, owner, partition, labels }: Omit<SagaEventBase, 'percent'>,
   state: SagaState,
   decode: Decode,
 ): Execution {
@@ -31,6 +31,9 @@ export function snapshotOf(
     finishedAt,
     elapsed: elapsedOf(state, at),
     input,
+    owner,
+    partition,
+    labels,
     ...waitsOf(state),
   };
   const lazy = state.nodeCount > FEW_NODES;

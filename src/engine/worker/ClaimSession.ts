@@ -2,6 +2,7 @@ import { definitionChange } from '../../../operators/saga/decisions/definitionCh
 import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import type { StuckReason } from '../../../operators/saga/events/Execution.js';
 import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
+import type { AskRate } from '../../../operators/saga/interpreter/Host.js';
 import { Interpreter, type InterpreterOptions } from '../../../operators/saga/interpreter/Interpreter.js';
 import { Pace } from '../../../operators/saga/interpreter/Pace.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
@@ -27,6 +28,7 @@ export interface Workplace {
   readonly context: EngineContext;
   readonly keeper: ClaimKeeper;
   readonly pace: Pace;
+  readonly askRate: AskRate;
   readonly emit: (event: SagaEvent) => void;
 }
 
@@ -92,7 +94,8 @@ export class ClaimSession {
         ...address,
         ...this.#writer.open(plan, log),
         keyPrefix: run === undefined ? held.id : `${held.id}/${run}`,
-        scheduledAt,
+        submission: scheduledAt === undefined ? undefined : { scheduledAt },
+        askRate: this.#workplace.askRate,
         scheduler: context.scheduler,
         loop,
         pace,

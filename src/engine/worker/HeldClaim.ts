@@ -81,6 +81,6 @@ export class HeldClaim implements Lease {
   /** Leaves off, or does not begin if its log is still being read. */
   suspend(abort: boolean): void {
     this.suspended = true;
-    this.#interpreter?.suspend(abort);
+    this.#interpreter?.suspend(abort ? 'all' : 'interruptible');
   }
 }

@@ -11,6 +11,7 @@ import {
   tap,
 } from 'rxjs';
 import { Pace } from '../../../operators/saga/interpreter/Pace.js';
+import { localRates } from '../../../operators/saga/memory/localRates.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { aDuration, anObject, check } from '../../../operators/support/check.js';
 import { deferWithWindDown } from '../../../operators/support/deferWithWindDown.js';
@@ -55,6 +56,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
     const emit = (event: WorkEvent): void => events.next(event);
     const keeper = new ClaimKeeper(context, emit);
     const pace = new Pace(new ActionLoop(), scheduler);
+    const askRate = localRates(scheduler);
     const closing = new ReplaySubject<void>(1);
     const ended = new ReplaySubject<void>(1);
 
@@ -66,7 +68,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
           pull: (limit) => keeper.claim(limit),
           process: (held, { signal }) => {
             signal.addEventListener('abort', () => held.suspend(true));
-            return new ClaimSession({ context, keeper, pace, emit }, held).run();
+            return new ClaimSession({ context, keeper, pace, askRate, emit }, held).run();
           },
           release: (claims) => keeper.release(claims),
         },

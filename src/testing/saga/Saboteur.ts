@@ -49,7 +49,7 @@ export class Saboteur {
     const rigPlan = (plan: Plan): Plan => ({
       ...plan,
       deadline: plan === late ? FAR_OFF : Infinity,
-      nodes: plan.nodes.map(rigNode),
+      nodes: plan.nodes.map((node) => ({ ...rigNode(node), rate: undefined })),
     });
     const rigNode = (node: PlannedNode): PlannedNode => {
       if ('plan' in node) return { ...node, plan: rigPlan(node.plan) };

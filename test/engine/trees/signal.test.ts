@@ -123,8 +123,9 @@ describe('of a signal and a deadline', () => {
   it('the signal wins if it is stored first, though no worker ran until after the deadline', async () => {
     const site = new Site();
     (await site.begin(saga)).kill();
-    await site.run(HOUR);
+    await site.run(9 * SECOND);
     await site.client.signal('x', 'w', 'yes');
+    await site.run(HOUR);
     site.start(saga);
     await site.run();
     expect((await site.get()).outputs).toEqual({ w: 'yes' });

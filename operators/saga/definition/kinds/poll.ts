@@ -2,6 +2,7 @@ import type { AttemptConfig, AttemptPolicy } from '../../../attempt/config.js';
 import { aDelay, aFunction, optional, rule } from '../../../support/check.js';
 import { policyOf } from '../defaults.js';
 import { aDue, type Due } from '../Due.js';
+import { type NamedRate, toNamedRate } from '../NamedRate.js';
 import { type Planned, planned, type Site } from '../Planned.js';
 import type { NodeConfig, StepContext } from '../Step.js';
 
@@ -17,6 +18,8 @@ export interface PollConfig<I = unknown, O = object, W = unknown, C = boolean>
    * with no `timeout` gets `abortGrace` from this time, or from its own start if that is later. Default: none.
    */
   deadline?: Due<I, O>;
+  /** Shared with every node that names it, across sagas and workers. Each attempt of `check` counts. */
+  rate?: NamedRate;
 }
 
 export interface PlannedPoll extends Planned<'poll'>, Pick<PollConfig, 'check' | 'every'> {
@@ -30,5 +33,6 @@ const anInterval = rule(`${aDelay.expected}, or a function`, (it) => aDelay.acce
 export function planPoll(site: Site<'poll'>, config: PollConfig): PlannedPoll {
   const node = planned(site, config, { check: aFunction, every: anInterval, deadline: optional(aDue) });
   const { check, every, deadline = Infinity } = config;
-  return { ...node, check, every, due: deadline, policy: policyOf(site.owner, config, site.defaults) };
+  const rate = toNamedRate(site.owner, config.rate);
+  return { ...node, check, every, rate, due: deadline, policy: policyOf(site.owner, config, site.defaults) };
 }

@@ -2,6 +2,7 @@ import type { AttemptConfig, AttemptPolicy } from '../../../attempt/config.js';
 import type { Result } from '../../../attempt/work.js';
 import { aBoolean, aFunction, anObject, optional } from '../../../support/check.js';
 import { policyOf } from '../defaults.js';
+import { type NamedRate, toNamedRate } from '../NamedRate.js';
 import { aCallback, type Planned, planned, type Site } from '../Planned.js';
 import type { CompensationContext, CompletionContext, NodeConfig, StepContext } from '../Step.js';
 
@@ -30,6 +31,8 @@ export interface StepConfig<I = unknown, O = object, W = unknown, R = Result<W>,
    * count has no limit. It inherits nothing else.
    */
   compensateConfig?: AttemptConfig;
+  /** Shared with every node that names it, across sagas and workers. Each attempt of `execute` or `compensate` counts. */
+  rate?: NamedRate;
   /** Whether a cancel aborts the step, and does not wait for it to finish. Default: `false`. */
   interruptible?: boolean;
   /** Once this step starts, the execution only goes forward. Default: `false`. */
@@ -78,5 +81,6 @@ export function planStep(site: Site<'step'>, config: StepConfig): PlannedStep {
   const { retry = count < Infinity ? { count, delay } : 0, ...others } = defaults.compensateConfig ?? {};
   const compensatePolicy = policyOf(`${owner}, compensateConfig`, compensateConfig, { retry, ...others });
   const callbacks = { beforeExecute, execute, onComplete, compensate };
-  return { ...node, ...callbacks, interruptible, irreversible, policy, hookPolicy, compensatePolicy };
+  const rate = toNamedRate(owner, config.rate);
+  return { ...node, ...callbacks, interruptible, irreversible, rate, policy, hookPolicy, compensatePolicy };
 }
