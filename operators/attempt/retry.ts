@@ -10,7 +10,7 @@ import {
   type SchedulerLike,
   take,
 } from 'rxjs';
-import { aCountFrom, aDelay, aFunction, check, isObject, optional, rule } from '../support/check.js';
+import { aCountFrom, aDelay, aFunction, check, isMoment, isObject, optional, rule } from '../support/check.js';
 import { sleep } from '../support/timers.js';
 
 /** How many times to retry, as in RxJS's `retry`: `3` allows four attempts. */
@@ -68,12 +68,12 @@ export function allowsRetry({ count, when }: RetryPolicy, error: unknown, retryC
   }
 }
 
-/** Asks for the delay before retry number `retryCount`. One that throws, or is `NaN`, refuses. */
+/** Asks for the delay before retry number `retryCount`. One that throws, or is `NaN` or a moment, refuses. */
 export function delayOf({ delay }: RetryPolicy, error: unknown, retryCount: number, scheduler: SchedulerLike): Delay {
   if (typeof delay !== 'function') return delay;
   try {
     const given = delay(error, retryCount);
-    if (typeof given === 'number') return Number.isNaN(given) ? EMPTY : Math.max(given, 0);
+    if (typeof given === 'number') return Number.isNaN(given) || isMoment(given) ? EMPTY : Math.max(given, 0);
     return (given as { [LENGTH]?: (on: SchedulerLike) => number | undefined })[LENGTH]?.(scheduler) ?? from(given);
   } catch {
     return EMPTY;

@@ -39,6 +39,19 @@ export function finite({ expected, accepts }: Rule): Rule {
   return rule(`${expected}, and finite`, (value) => value !== Infinity && accepts(value));
 }
 
+/**
+ * Whether milliseconds that are given as a span can only be a moment, such as `Date.now() + 60_000`. They would last 32
+ * to 95 years. A century and more may stand for "never".
+ */
+export function isMoment(ms: unknown): boolean {
+  return typeof ms === 'number' && ms >= 1e12 && ms < 3e12;
+}
+
+/** Whether `value` is a number of milliseconds from now, of either sign. */
+export function isSpan(value: unknown): value is number {
+  return typeof value === 'number' && !isMoment(value);
+}
+
 export const anObject: Rule = rule('an object', isObject);
 export const aFunction: Rule = rule('a function', (value) => typeof value === 'function');
 export const aBoolean: Rule = /* @__PURE__ */ rule('true or false', (value) => typeof value === 'boolean');
@@ -46,8 +59,8 @@ export const aName: Rule = /* @__PURE__ */ rule(
   'a non-empty string',
   (value) => typeof value === 'string' && value !== '',
 );
-export const aDelay: Rule = rule('at least 0 milliseconds', (value) => typeof value === 'number' && value >= 0);
-export const aDuration: Rule = rule('more than 0 milliseconds', (value) => typeof value === 'number' && value > 0);
+export const aDelay: Rule = rule('at least 0 milliseconds', (value) => isSpan(value) && value >= 0);
+export const aDuration: Rule = rule('more than 0 milliseconds', (value) => isSpan(value) && value > 0);
 export const aScheduler: Rule = rule('an RxJS scheduler', (value) => {
   const scheduler = value as Partial<SchedulerLike> | null;
   return typeof scheduler?.schedule === 'function' && typeof scheduler.now === 'function';
@@ -55,6 +68,7 @@ export const aScheduler: Rule = rule('an RxJS scheduler', (value) => {
 
 /** Shows a value in an error message, briefly, and without ever throwing. */
 export function show(value: unknown): string {
+  if (isMoment(value)) return `${value as number}, which is a moment and not a span. Where a Date is allowed, pass one`;
   if (typeof value === 'function') return 'a function';
   if (typeof value === 'bigint') return `${value}n`;
   if (typeof value !== 'string' && !isObject(value)) return String(value);

@@ -1,4 +1,4 @@
-import { aFunction, type Rule, rule } from '../../support/check.js';
+import { aFunction, isSpan, rule, type Rule } from '../../support/check.js';
 import type { WhenContext } from './Step.js';
 
 /**
@@ -15,5 +15,5 @@ export function isDate(value: unknown): value is Date {
 /** `NaN` passes, and fails its node at the start, as it does when a function gives it. */
 export const aDue: Rule = rule(
   'milliseconds, a Date or a function',
-  (it) => typeof it === 'number' || isDate(it) || aFunction.accepts(it),
+  (it) => isSpan(it) || isDate(it) || aFunction.accepts(it),
 );

@@ -1,4 +1,4 @@
-import { check, rule } from '../../support/check.js';
+import { check, isSpan, rule } from '../../support/check.js';
 import type { PlannedNode, PlannedWait } from '../definition/Plan.js';
 import { isDate } from '../definition/Due.js';
 import type { Fact } from '../events/SagaEvent.js';
@@ -10,7 +10,7 @@ import { earn, shareOf } from './percent.js';
 
 const aTime = rule(
   'milliseconds or a valid Date',
-  (it) => (typeof it === 'number' || isDate(it)) && !Number.isNaN(+it),
+  (it) => (isSpan(it) || isDate(it)) && !Number.isNaN(+it),
 );
 
 /** Starts nodes together. It asks every `when` first, so that if one throws, none of them starts. */

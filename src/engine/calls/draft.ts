@@ -3,7 +3,7 @@ import { parseInput } from '../../../operators/saga/definition/schema.js';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
 import type { Outline } from '../../../operators/saga/events/SagaEvent.js';
 import { initialState, type SagaState } from '../../../operators/saga/state/state.js';
-import { rule } from '../../../operators/support/check.js';
+import { isMoment, rule } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { aLabel, anId, anIntegerIn, checkOptionalArguments, MAX_INT32, toMilliseconds } from '../contract/arguments.js';
 import type { SubmitOptions } from '../contract/Submission.js';
@@ -35,7 +35,7 @@ const OPTIONS = {
   owner: aLabel,
   partition: aLabel,
   priority: anIntegerIn(-MAX_INT32 - 1, MAX_INT32),
-  delay: rule('a Date, or milliseconds from now', (delay) => !Number.isNaN(new Date(toMilliseconds(delay)).getTime())),
+  delay: rule('a Date, or milliseconds from now', (delay) => !isMoment(delay) && !Number.isNaN(new Date(toMilliseconds(delay)).getTime())),
 };
 
 /** Checks a submission. Its input is parsed here, once: what is stored is what the steps get. */

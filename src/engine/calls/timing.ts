@@ -2,6 +2,7 @@ import { Cron } from 'croner';
 import { rule } from '../../../operators/support/check.js';
 import { checkArgument, matching } from '../contract/arguments.js';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
+import { ambiguityOf } from './cronDialects.js';
 
 /** What decides the moments of a schedule's ticks. */
 export interface Timing {
@@ -22,11 +23,20 @@ const aZone = rule('an IANA time zone, such as Europe/Berlin', (timeZone) => {
   }
 });
 
-/** Throws an `InvalidArgumentError` unless the timing is well-formed, and has a tick after `now`. */
+/** `Intl` takes BST for Dhaka, and EST for a zone with no summer time. */
+const noAbbreviation = matching(
+  'named by its place, such as Europe/London, since an abbreviation stands for several zones',
+  /^(UTC$|GMT$|(?![a-z]{3}$))/i,
+);
+
+/** Throws an `InvalidArgumentError` unless a new timing has one meaning, and a tick after `now`. */
 export function checkTiming(timing: Timing, now: number): void {
   const { cron, timezone } = timing;
   checkArgument('cron', cron, aPattern);
   checkArgument('timezone', timezone, aZone);
+  checkArgument('timezone', timezone, noAbbreviation);
+  const expected = ambiguityOf(cron);
+  if (expected) throw new InvalidArgumentError('cron', expected, cron);
   let next: number | undefined;
   try {
     next = tickAfter(timing, now);
@@ -49,7 +59,10 @@ export function catchUp(timing: Timing, dueAt: number, now: number): { scheduled
   return { scheduledAt: Math.max(latest?.getTime() ?? dueAt, dueAt), nextAt: next?.getTime() };
 }
 
-/** Given no function to call, it sets no timer. `no-wildcard` makes `30 2,14 * * *` run once when the clocks change. */
+/**
+ * Given no function to call, it sets no timer. `no-wildcard` makes `30 2,14 * * *` run once when the clocks change.
+ * `sloppyRanges` allows `10/20`.
+ */
 function toCron({ cron, timezone }: Timing): Cron {
-  return new Cron(cron, { timezone, mode: '5-or-6-parts', fixedTimeRule: 'no-wildcard' });
+  return new Cron(cron, { timezone, mode: '5-or-6-parts', fixedTimeRule: 'no-wildcard', sloppyRanges: true });
 }
