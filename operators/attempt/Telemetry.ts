@@ -13,8 +13,12 @@ export interface Hooks {
   /** @param operator The one that the user called. */
   readonly tasks: (operator: string) => TraceTask<unknown>;
   readonly messages: <M extends { readonly id: string }>(messaging: Messaging<M> | undefined) => TraceTask<M>;
-  /** Begins an execution's trace: within the caller's, unless it is `scheduled`. */
-  readonly submitted: (saga: string, id: string, scheduled?: boolean) => TraceOrigin;
+  /** Hears that `count` messages are about to be sent. */
+  readonly sending: (messaging: Messaging<never>, count: number) => SendSpan | undefined;
+  /** Begins the trace of an execution that is about to be stored. A `submit` joins its caller's trace. */
+  readonly submitting: (occasion: 'submit' | 'tick', saga: string, id: string) => SubmitSpan | undefined;
+  /** The same for an execution that is not stored. */
+  readonly submitted: (saga: string, id: string) => TraceOrigin;
   /** Hears that an execution has got a slot, `waited` ms after it came due, if that is known. */
   readonly admitted: (saga: string, id: string, origin: TraceOrigin, waited: number | undefined) => ExecutionTrace;
   readonly ended: (saga: string, ending: ExecutionEnding) => void;
@@ -22,6 +26,22 @@ export interface Hooks {
 
 /** Names the span that submitted an execution. It survives JSON. */
 export type TraceOrigin = object | undefined;
+
+/** Follows the write that creates an execution. One that is never ended is never exported. */
+export interface SubmitSpan {
+  readonly origin: TraceOrigin;
+  readonly end: (outcome: Ending) => void;
+}
+
+/** Follows one call of a queue's `send`. */
+export interface SendSpan {
+  /** What each message carries, so that its consumer continues the trace. */
+  readonly headers: MessageHeaders;
+  readonly end: (outcome: Ending) => void;
+}
+
+/** Names and values, such as `traceparent`. */
+export type MessageHeaders = readonly (readonly [name: string, value: string])[];
 
 /** Follows an execution for as long as it holds its slot. */
 export interface ExecutionTrace {

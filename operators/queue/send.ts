@@ -1,3 +1,4 @@
+import { hooksOf, type MessageHeaders, type Messaging, type Telemetry } from '../attempt/Telemetry.js';
 import { brand } from '../support/brand.js';
 import { aName, check, describeError, isObject, optional, rule } from '../support/check.js';
 import type { Message, Queue, Refused } from './Queue.js';
@@ -50,4 +51,21 @@ export function toOutgoing(owner: string, messages: readonly (string | OutgoingM
     check(owner, `messages[${index}].deduplicationId`, message.deduplicationId, optional(aName));
     return message;
   });
+}
+
+/** Runs a `send` of `count` messages under a span, if there is telemetry. It is given the headers for each message. */
+export async function withSendSpan(
+  telemetry: Telemetry | undefined,
+  messaging: Messaging<never>,
+  count: number,
+  send: (headers: MessageHeaders) => Promise<void>,
+): Promise<void> {
+  const span = count > 0 ? hooksOf(telemetry)?.sending(messaging, count) : undefined;
+  try {
+    await send(span?.headers ?? []);
+    span?.end({ type: 'fulfilled' });
+  } catch (error) {
+    span?.end({ type: 'failed', error });
+    throw error;
+  }
 }

@@ -7,7 +7,7 @@ import {
   type Tracer,
   type UpDownCounter,
 } from '@opentelemetry/api';
-import type { OpenTelemetryConfig } from './openTelemetry.js';
+import type { OpenTelemetryConfig } from './OpenTelemetryConfig.js';
 
 const SCOPE = 'rxjs-juggle';
 

@@ -1,18 +1,9 @@
-import {
-  type Attributes,
-  type Context,
-  context,
-  type Histogram,
-  type Span,
-  type SpanOptions,
-  SpanStatusCode,
-  trace,
-} from '@opentelemetry/api';
+import { type Attributes, type Context, context, type Histogram, type SpanOptions, trace } from '@opentelemetry/api';
 import { Observable } from 'rxjs';
-import type { AttemptSpan, Ending } from '../../operators/attempt/Telemetry.js';
+import type { AttemptSpan } from '../../operators/attempt/Telemetry.js';
 import { isAsyncGenerator, isObservableWork } from '../../operators/attempt/work.js';
-import { isError } from '../../operators/support/check.js';
 import { isPromiseLike } from '../../operators/support/trigger.js';
+import { endSpan } from './endSpan.js';
 import type { Instruments } from './Instruments.js';
 import { inContext, safely } from './safely.js';
 
@@ -24,15 +15,6 @@ export interface SpanPlan extends SpanOptions {
   /** The attributes that have few values, and so go on the metric as well. */
   readonly dimensions: Attributes;
 }
-
-/** The word for each outcome, in `juggle.outcome`. */
-export const OUTCOMES: Readonly<Record<Ending['type'], string>> = {
-  fulfilled: 'completed',
-  failed: 'failed',
-  stopped: 'failed',
-  aborted: 'aborted',
-  abandoned: 'abandoned',
-};
 
 const UNTRACED: AttemptSpan = { around: (call) => call(), end: () => {} };
 
@@ -52,8 +34,7 @@ function startSpan({ tracer, recordExceptions }: Instruments, attempt: number, p
   return {
     around: (call) => inContext(inside, () => keepInside(call(), inside, outside)),
     end: (outcome) => {
-      const ending = safely(() => markEnding(span, outcome, recordExceptions));
-      safely(() => span.end());
+      const ending = endSpan(span, outcome, recordExceptions);
       safely(() => duration.record((performance.now() - startedAt) / 1_000, { ...dimensions, ...ending }));
     },
   };
@@ -80,17 +61,4 @@ async function* resumeInside(generator: AsyncGenerator, inside: Context): AsyncG
   const next = () => inContext(inside, () => generator.next());
   const close = () => inContext(inside, () => generator.return(undefined));
   yield* { [Symbol.asyncIterator]: () => ({ next, return: close }) };
-}
-
-/** An attempt that stopped when it was asked to is no error. */
-function markEnding(span: Span, { type, error }: Ending, recordExceptions: boolean): Attributes {
-  const ending: Attributes = { 'juggle.outcome': OUTCOMES[type] };
-  if (type !== 'fulfilled' && type !== 'aborted') {
-    ending['error.type'] = isError(error) ? error.name : '_OTHER';
-    const recorded = recordExceptions && isError(error) ? error : undefined;
-    span.setStatus({ code: SpanStatusCode.ERROR, message: recorded?.message });
-    if (recorded) span.recordException(recorded);
-  }
-  span.setAttributes(ending);
-  return ending;
 }

@@ -1,6 +1,7 @@
 import { context, createTraceState, isSpanContextValid, type SpanContext, SpanKind, trace } from '@opentelemetry/api';
-import type { ExecutionEnding, ExecutionTrace, TraceOrigin } from '../../operators/attempt/Telemetry.js';
+import type { ExecutionEnding, ExecutionTrace, SubmitSpan, TraceOrigin } from '../../operators/attempt/Telemetry.js';
 import { attemptSpan } from './attemptSpan.js';
+import { endSpan } from './endSpan.js';
 import type { Instruments } from './Instruments.js';
 import { safely } from './safely.js';
 
@@ -20,25 +21,34 @@ interface Admission {
   readonly waited: number | undefined;
 }
 
+type Occasion = 'submit' | 'tick' | 'claim';
+
 /**
- * Makes the span that an execution's attempts hang from. It ends at once, since no process need live as long as the
- * execution. Only a `submit` has a caller, whose trace it joins.
+ * Starts the span that an execution's attempts hang from. It ends with the write, since no process need live as long as
+ * the execution. Only a `submit` has a caller, whose trace it joins.
  */
 export function traceSubmission(
   instruments: Instruments,
-  occasion: 'submit' | 'tick' | 'claim',
+  occasion: Occasion,
   saga: string,
   id: string,
-): Origin | undefined {
+): SubmitSpan | undefined {
   return safely(() => {
     const attributes = { 'juggle.saga': saga, 'juggle.execution.id': id };
     const options = { kind: SpanKind.PRODUCER, root: occasion !== 'submit', attributes };
     const span = instruments.tracer.startSpan(`${occasion} ${saga}`, options);
-    span.end();
-    const made = span.spanContext();
-    const { traceId, spanId, traceFlags, traceState } = made;
-    return isSpanContextValid(made) ? { traceId, spanId, traceFlags, traceState: traceState?.serialize() } : undefined;
+    return {
+      origin: toOrigin(span.spanContext()),
+      end: (outcome) => void endSpan(span, outcome, instruments.recordExceptions),
+    };
   });
+}
+
+/** Makes the same span where there is no write to wait for. */
+export function beginTrace(instruments: Instruments, occasion: Occasion, saga: string, id: string): TraceOrigin {
+  const span = traceSubmission(instruments, occasion, saga, id);
+  span?.end({ type: 'fulfilled' });
+  return span?.origin;
 }
 
 /** Counts an execution's slot, and traces its attempts. */
@@ -53,7 +63,7 @@ export function traceExecution(instruments: Instruments, { saga, id, origin, wai
   // One that was submitted without telemetry gets a trace for each claim.
   let known = origin;
   const parent = (): SpanContext | undefined =>
-    toSpanContext((known ??= traceSubmission(instruments, 'claim', saga, id)) as Origin | undefined);
+    toSpanContext((known ??= beginTrace(instruments, 'claim', saga, id)) as Origin | undefined);
 
   return {
     attempt: (callback, path, number) =>
@@ -82,6 +92,11 @@ export function countEnding(instruments: Instruments, saga: string, ending: Exec
     if (startedAt === undefined || finishedAt === undefined) return;
     duration.record(Math.max(finishedAt - startedAt, 0) / 1_000, dimensions);
   });
+}
+
+function toOrigin(made: SpanContext): Origin | undefined {
+  const { traceId, spanId, traceFlags, traceState } = made;
+  return isSpanContextValid(made) ? { traceId, spanId, traceFlags, traceState: traceState?.serialize() } : undefined;
 }
 
 function toSpanContext(origin: Origin | undefined): SpanContext | undefined {

@@ -1,1 +1,2 @@
-export { openTelemetry, type OpenTelemetryConfig } from './openTelemetry.js';
+export { openTelemetry } from './openTelemetry.js';
+export type { OpenTelemetryConfig } from './OpenTelemetryConfig.js';

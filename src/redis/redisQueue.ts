@@ -1,6 +1,7 @@
 import { asyncScheduler } from 'rxjs';
+import { anyTelemetry, type Messaging, type Telemetry } from '../../operators/attempt/Telemetry.js';
 import type { Message, ReceiveContext, Refused } from '../../operators/queue/Queue.js';
-import type { SendableQueue } from '../../operators/queue/send.js';
+import { type SendableQueue, toOutgoing, withSendSpan } from '../../operators/queue/send.js';
 import {
   aCountFrom,
   aDelay,
@@ -36,6 +37,8 @@ export interface RedisQueueConfig {
   readonly maxReceives?: number;
   /** The key of a stream, in Redis Cluster in the same slot as `stream`. Default: `{stream}:dead:group`. */
   readonly deadLetters?: string;
+  /** Makes `send` a span, whose context each message carries to its consumer. Default: none. */
+  readonly telemetry?: Telemetry;
 }
 
 /** An entry of a Redis Stream. Its `body` is the field `body`, or empty if it has none. */
@@ -57,6 +60,11 @@ export function redisQueue(config: RedisQueueConfig): SendableQueue<RedisMessage
   const driver = driverOf(config.client);
   const { due, receipts, wakes } = keysOf(stream, group);
   const keys = [stream, due, receipts, wakes, ...(maxReceives < Infinity ? [deadLetters] : [])];
+  const messaging: Messaging<RedisMessage> = {
+    system: 'redis',
+    destination: stream,
+    header: ({ raw }, name) => raw[name],
+  };
   const receiptOf = new WeakMap<RedisMessage, string>();
   const listeners = new WeakMap<AbortSignal, Listener>();
 
@@ -119,12 +127,17 @@ export function redisQueue(config: RedisQueueConfig): SendableQueue<RedisMessage
   return {
     maxBatch: MAX_BATCH,
     lease,
-    messaging: { system: 'redis', destination: stream, header: ({ raw }, name) => raw[name] },
+    messaging,
     receive: (limit, { signal, closing }: ReceiveContext) =>
       closing ? receive(limit, signal, closing) : receiveOnce(limit, signal),
     ack: (messages) => settle(ACK, [], messages),
     hide: (messages, ms) => settle(HIDE, [Math.ceil(ms)], messages),
-    send: (messages, { signal } = {}) => send(driver, stream, messages, signal),
+    send: async (messages, { signal } = {}) => {
+      const outgoing = toOutgoing('redisQueue', messages);
+      await withSendSpan(config.telemetry, messaging, outgoing.length, (headers) =>
+        send(driver, stream, outgoing, headers, signal),
+      );
+    },
   };
 }
 
@@ -138,6 +151,7 @@ function checkConfig(config: RedisQueueConfig): void {
     waitTime: optional(
       rule(`from 0 to ${LONGEST_WAIT} milliseconds`, (it) => aDelay.accepts(it) && Number(it) <= LONGEST_WAIT),
     ),
+    telemetry: anyTelemetry,
     maxReceives: optional(aCountFrom(1)),
     deadLetters: optional(
       rule(

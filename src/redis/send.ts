@@ -1,7 +1,8 @@
 import { asyncScheduler, firstValueFrom, map, race } from 'rxjs';
+import type { MessageHeaders } from '../../operators/attempt/Telemetry.js';
 import { within } from '../../operators/attempt/within.js';
 import { inBatches } from '../../operators/queue/calls.js';
-import { type OutgoingMessage, SendError, toOutgoing } from '../../operators/queue/send.js';
+import { type OutgoingMessage, SendError } from '../../operators/queue/send.js';
 import { check, rule } from '../../operators/support/check.js';
 import { fromTrigger } from '../../operators/support/trigger.js';
 import type { Driver } from './drivers.js';
@@ -15,14 +16,14 @@ const noGroup = rule('left out, since a Redis Stream keeps no order within a gro
 const noDeduplication = rule('left out, since a Redis Stream drops no duplicates', (it) => it === undefined);
 const wellFormed = rule('text with no lone surrogate', (it) => !/\p{Surrogate}/u.test(String(it)));
 
-/** Adds `messages` to the stream in order, a batch at a time, and stops at the first batch that is not confirmed. */
+/** Adds messages to the stream in order, a batch at a time, and stops at the first batch that is not confirmed. */
 export async function send(
   driver: Driver,
   stream: string,
-  messages: readonly (string | OutgoingMessage)[],
+  outgoing: readonly OutgoingMessage[],
+  headers: MessageHeaders,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const outgoing = toOutgoing('redisQueue', messages);
   outgoing.forEach(({ body, group, deduplicationId }, index) => {
     check('redisQueue', `messages[${index}].group`, group, noGroup);
     check('redisQueue', `messages[${index}].deduplicationId`, deduplicationId, noDeduplication);
@@ -32,7 +33,7 @@ export async function send(
   const aborted = fromTrigger(signal).pipe(map(() => signal?.throwIfAborted()));
 
   for (const [index, batch] of inBatches(outgoing, BATCH).entries()) {
-    const entries = JSON.stringify(batch.map(({ body }) => ['body', body]));
+    const entries = JSON.stringify(batch.map(({ body }) => ['body', body, ...headers.flat()]));
     try {
       await firstValueFrom(
         race(

@@ -1,5 +1,6 @@
-import { SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { type MessageAttributeValue, SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { asyncScheduler, firstValueFrom, from, map, mergeAll, mergeMap, race, toArray } from 'rxjs';
+import type { MessageHeaders } from '../../operators/attempt/Telemetry.js';
 import { within } from '../../operators/attempt/within.js';
 import type { Refused } from '../../operators/queue/Queue.js';
 import { type OutgoingMessage, SendError } from '../../operators/queue/send.js';
@@ -10,6 +11,7 @@ import { refusedOf } from './refusals.js';
 export const MAX_BATCH = 10;
 /** The most bytes in one message, and in one batch of them. */
 const MAX_BYTES = 1024 * 1024;
+const MAX_ATTRIBUTES = 10;
 const PARALLEL_SENDS = 5;
 /** The SDK itself would wait for ever. */
 const SEND_TIMEOUT = 30_000;
@@ -21,13 +23,21 @@ export interface Destination {
   readonly fifo: boolean;
 }
 
+type Attributes = Record<string, MessageAttributeValue>;
+
 interface Numbered {
   readonly index: number;
   readonly outgoing: OutgoingMessage;
+  readonly attributes: Attributes | undefined;
 }
 
 /** Sends `messages` in batches. To a FIFO queue they go one batch at a time, so that they stay in order. */
-export async function send(to: Destination, messages: readonly OutgoingMessage[], signal?: AbortSignal): Promise<void> {
+export async function send(
+  to: Destination,
+  messages: readonly OutgoingMessage[],
+  headers: MessageHeaders,
+  signal?: AbortSignal,
+): Promise<void> {
   signal?.throwIfAborted();
   const brokenGroups = new Map<string | undefined, Refused<Numbered>>();
 
@@ -47,7 +57,9 @@ export async function send(to: Destination, messages: readonly OutgoingMessage[]
   const sends = to.fifo
     ? mergeMap(sendInOrder, 1)
     : mergeMap((it: Numbered[]) => sendBatch(to, it, signal), PARALLEL_SENDS);
-  const refused = await firstValueFrom(from(pack(messages)).pipe(sends, mergeAll(), toArray()));
+  const refused = await firstValueFrom(
+    from(pack(messages, headers.slice(0, MAX_ATTRIBUTES))).pipe(sends, mergeAll(), toArray()),
+  );
   if (refused.length === 0) return;
   refused.sort((a, b) => a.message.index - b.message.index);
   throw new SendError(
@@ -63,9 +75,10 @@ function sendBatch(
 ): Promise<Refused<Numbered>[]> {
   const command = new SendMessageBatchCommand({
     QueueUrl: queueUrl,
-    Entries: batch.map(({ outgoing }, index) => ({
+    Entries: batch.map(({ outgoing, attributes }, index) => ({
       Id: String(index),
       MessageBody: outgoing.body,
+      MessageAttributes: attributes,
       MessageGroupId: outgoing.group,
       MessageDeduplicationId: outgoing.deduplicationId,
     })),
@@ -80,19 +93,30 @@ function sendBatch(
 }
 
 /** Fills batches in order. A message that is too large gets one to itself, so that only it is refused. */
-function pack(messages: readonly OutgoingMessage[]): Numbered[][] {
+function pack(messages: readonly OutgoingMessage[], headers: MessageHeaders): Numbered[][] {
+  const attributes: Attributes = Object.fromEntries(
+    headers.map(([name, value]) => [name, { DataType: 'String', StringValue: value }]),
+  );
+  const headerBytes = bytesOf(headers.map(([name, value]) => `${name}String${value}`).join(''));
   const batches: Numbered[][] = [];
   let batch: Numbered[] = [];
   let bytes = Infinity;
   messages.forEach((outgoing, index) => {
-    const size = new TextEncoder().encode(outgoing.body).length;
+    const bodyBytes = bytesOf(outgoing.body);
+    // SQS counts attributes towards the size. A message that has no room for them is sent without.
+    const hasHeaders = headerBytes > 0 && bodyBytes + headerBytes <= MAX_BYTES;
+    const size = hasHeaders ? bodyBytes + headerBytes : bodyBytes;
     if (batch.length === MAX_BATCH || bytes + size > MAX_BYTES) {
       batch = [];
       bytes = 0;
       batches.push(batch);
     }
-    batch.push({ index, outgoing });
+    batch.push({ index, outgoing, attributes: hasHeaders ? attributes : undefined });
     bytes += size;
   });
   return batches;
+}
+
+function bytesOf(text: string): number {
+  return new TextEncoder().encode(text).length;
 }

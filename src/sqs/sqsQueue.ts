@@ -5,8 +5,9 @@ import {
   ReceiveMessageCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
+import { anyTelemetry, type Messaging, type Telemetry } from '../../operators/attempt/Telemetry.js';
 import type { Message } from '../../operators/queue/Queue.js';
-import { type SendableQueue, toOutgoing } from '../../operators/queue/send.js';
+import { type SendableQueue, toOutgoing, withSendSpan } from '../../operators/queue/send.js';
 import { aFunction, aName, checkOptions, isObject, optional, type Rule, rule } from '../../operators/support/check.js';
 import { refusedOf } from './refusals.js';
 import { MAX_BATCH, send } from './send.js';
@@ -21,6 +22,8 @@ export interface SqsQueueConfig {
   readonly lease?: number;
   /** The milliseconds that a receive waits for a message. Default, and at most: 20,000. */
   readonly waitTime?: number;
+  /** Makes `send` a span, whose context each message carries to its consumer. Default: none. */
+  readonly telemetry?: Telemetry;
 }
 
 /** A message from SQS. It has a `group` only on a FIFO queue, since a standard queue keeps no order within one. */
@@ -43,8 +46,9 @@ export function sqsQueue(config: SqsQueueConfig): SendableQueue<SqsMessage> {
     queueUrl: aName,
     lease: optional(wholeSeconds(1_000, LONGEST_VISIBILITY)),
     waitTime: optional(wholeSeconds(0, LONGEST_POLL)),
+    telemetry: anyTelemetry,
   });
-  const { client, queueUrl, lease = 30_000, waitTime = LONGEST_POLL } = config;
+  const { client, queueUrl, lease = 30_000, waitTime = LONGEST_POLL, telemetry } = config;
   const fifo = queueUrl.endsWith('.fifo');
   const toEntry = ({ raw }: SqsMessage, index: number) => ({ Id: String(index), ReceiptHandle: raw.ReceiptHandle });
   const askedAt = new WeakMap<SqsMessage, number>();
@@ -52,17 +56,18 @@ export function sqsQueue(config: SqsQueueConfig): SendableQueue<SqsMessage> {
     const now = performance.now();
     return Math.max(Math.floor(((askedAt.get(message) ?? now) + LONGEST_HIDING - now) / 1_000), 0);
   };
+  const messaging: Messaging<SqsMessage> = {
+    system: 'aws.sqs',
+    destination: queueUrl.slice(queueUrl.lastIndexOf('/') + 1),
+    header: ({ raw }, name) => raw.MessageAttributes?.[name]?.StringValue,
+  };
 
   return {
     maxBatch: MAX_BATCH,
     lease,
     // A consumer counts from the answer to a receive, and SQS from the request.
     maxLease: LONGEST_HIDING - LONGEST_POLL - 2 * ANSWER_TIME,
-    messaging: {
-      system: 'aws.sqs',
-      destination: queueUrl.slice(queueUrl.lastIndexOf('/') + 1),
-      header: ({ raw }, name) => raw.MessageAttributes?.[name]?.StringValue,
-    },
+    messaging,
 
     receive: async (limit, { signal }) => {
       signal.throwIfAborted();
@@ -99,8 +104,12 @@ export function sqsQueue(config: SqsQueueConfig): SendableQueue<SqsMessage> {
       return refusedOf(messages, () => client.send(command, { abortSignal: signal }));
     },
 
-    send: async (messages, { signal } = {}) =>
-      send({ client, queueUrl, fifo }, toOutgoing('sqsQueue', messages), signal),
+    send: async (messages, { signal } = {}) => {
+      const outgoing = toOutgoing('sqsQueue', messages);
+      await withSendSpan(telemetry, messaging, outgoing.length, (headers) =>
+        send({ client, queueUrl, fifo }, outgoing, headers, signal),
+      );
+    },
   };
 }
 

@@ -8,10 +8,7 @@ import type { Frame } from './Frame.js';
 import { activityOf, launch } from './launch.js';
 import { earn, shareOf } from './percent.js';
 
-const aTime = rule(
-  'milliseconds or a valid Date',
-  (it) => (isSpan(it) || isDate(it)) && !Number.isNaN(+it),
-);
+const aTime = rule('milliseconds or a valid Date', (it) => (isSpan(it) || isDate(it)) && !Number.isNaN(+it));
 
 /** Starts nodes together. It asks every `when` first, so that if one throws, none of them starts. */
 export function startNodes(frame: Frame, nodes: readonly PlannedNode[]): void {

@@ -35,7 +35,10 @@ const OPTIONS = {
   owner: aLabel,
   partition: aLabel,
   priority: anIntegerIn(-MAX_INT32 - 1, MAX_INT32),
-  delay: rule('a Date, or milliseconds from now', (delay) => !isMoment(delay) && !Number.isNaN(new Date(toMilliseconds(delay)).getTime())),
+  delay: rule(
+    'a Date, or milliseconds from now',
+    (delay) => !isMoment(delay) && !Number.isNaN(new Date(toMilliseconds(delay)).getTime()),
+  ),
 };
 
 /** Checks a submission. Its input is parsed here, once: what is stored is what the steps get. */

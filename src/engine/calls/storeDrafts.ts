@@ -9,6 +9,7 @@ import { toExecution } from '../log/views.js';
 import type { ListedExecution, NewExecution, StoredExecution } from '../store/Store.js';
 import { requirePart } from '../store/storeParts.js';
 import { type Draft, toNewExecution } from './draft.js';
+import { withSubmitSpans } from './withSubmitSpans.js';
 
 /** Stores all of the executions and gives `[]`, or stores none and gives those that are known. */
 export type Create = (executions: readonly NewExecution[]) => Promise<readonly StoredExecution[]>;
@@ -28,15 +29,19 @@ interface Holder {
 }
 
 /** Stores the drafts whose ids are new, all or none, and gives an execution for each draft. */
-export async function storeDrafts(
+export function storeDrafts(
   context: EngineContext,
-  given: readonly Draft[],
+  drafts: readonly Draft[],
+  to: Destination,
+): Promise<DurableExecution[]> {
+  return withSubmitSpans(context.telemetry, (traced) => storeTraced(context, drafts.map(traced), to));
+}
+
+async function storeTraced(
+  context: EngineContext,
+  drafts: readonly Draft[],
   { create, transaction, blame = (error) => error }: Destination,
 ): Promise<DurableExecution[]> {
-  const { telemetry } = context;
-  const drafts = telemetry
-    ? given.map((draft) => ({ ...draft, trace: telemetry.submitted(draft.saga, draft.id) }))
-    : given;
   if (transaction !== undefined) {
     checkArgument('transaction', transaction, anObject);
     const store = requirePart(context.store, 'transactions', 'transaction');

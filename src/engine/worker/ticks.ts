@@ -17,6 +17,7 @@ import {
   throwError,
   toArray,
 } from 'rxjs';
+import type { SubmitSpan } from '../../../operators/attempt/Telemetry.js';
 import { sleep, steadyNow } from '../../../operators/support/timers.js';
 import { toDraft, toNewExecution } from '../calls/draft.js';
 import { parseSchedule } from '../calls/schedules.js';
@@ -30,6 +31,12 @@ import { undecodable } from '../store/sealed/Reads.js';
 import type { Store } from '../store/Store.js';
 import { hasPart } from '../store/storeParts.js';
 import { Pauses } from './Pauses.js';
+
+interface TracedTick {
+  readonly write: Tick;
+  /** It is not ended, and so not exported, if another worker wins the tick. */
+  readonly span: SubmitSpan | undefined;
+}
 
 /** Each due schedule comes with its input, so one answer must not hold too many. */
 const MAX_TICKS_AT_ONCE = 100;
@@ -77,7 +84,15 @@ export function ticks(
     merge(...due.map((it) => tickOf(context, it, now).pipe(catchError((error) => passOver(it, error))))).pipe(
       toArray(),
       filter((made) => made.length > 0),
-      mergeMap((made) => call('tickSchedules', () => store.tickSchedules(made))),
+      mergeMap((made) =>
+        call('tickSchedules', () => store.tickSchedules(made.map(({ write }) => write))).pipe(
+          tap({
+            next: (answers) =>
+              made.forEach(({ span }, index) => answers[index] === 'created' && span?.end({ type: 'fulfilled' })),
+            error: (error: unknown) => made.forEach(({ span }) => span?.end({ type: 'failed', error })),
+          }),
+        ),
+      ),
       tap((answers) => answers.includes('created') && announce({ type: 'claimable' })),
     );
 
@@ -109,18 +124,18 @@ export function ticks(
 }
 
 /** The write for a due schedule. A schema that never answers must not hold up the others. */
-function tickOf(context: EngineContext, schedule: StoredSchedule, now: number): Observable<Tick> {
+function tickOf(context: EngineContext, schedule: StoredSchedule, now: number): Observable<TracedTick> {
   const { storeTimeout, scheduler } = context;
   const noAnswer = throwError(() => new Error(`The schema gave no answer within ${storeTimeout} ms`));
-  return defer(async (): Promise<Tick> => {
+  return defer(async (): Promise<TracedTick> => {
     const sealed = undecodable(schedule);
     if (sealed) throw sealed;
     const { name, revision, saga, owner, nextAt: dueAt = now } = schedule;
     const { input, overlap, partition, priority, ...timing } = parseSchedule(schedule);
     const { scheduledAt, nextAt } = catchUp(timing, dueAt, now);
     const draft = await toDraft(context, saga, decodeValue(input), { owner, partition, priority });
-    const trace = context.telemetry?.submitted(saga, draft.id, true);
-    const { execution } = toNewExecution({ ...draft, scheduledAt, trace }, draft.at);
-    return { name, revision, nextAt, execution, unlessBusy: overlap === 'skip' };
+    const span = context.telemetry?.submitting('tick', saga, draft.id);
+    const { execution } = toNewExecution({ ...draft, scheduledAt, trace: span?.origin }, draft.at);
+    return { write: { name, revision, nextAt, execution, unlessBusy: overlap === 'skip' }, span };
   }).pipe(raceWith(sleep(storeTimeout, scheduler).pipe(mergeMap(() => noAnswer))));
 }
