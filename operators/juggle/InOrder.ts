@@ -1,5 +1,5 @@
 import { Fifo } from '../support/Fifo.js';
-import { runInContext } from '../support/asyncContext.js';
+import { runInOwnContext } from '../support/asyncContext.js';
 import type { Job } from './Job.js';
 
 /** Passes on the values of the first unfinished job, and holds the others' back until their turn. */
@@ -38,7 +38,7 @@ export class InOrder<T> {
   #flush(job: Job<T>): void {
     const values = job.heldValues;
     if (!values) return;
-    runInContext(job.context, () => {
+    runInOwnContext(job.context, () => {
       for (const value of values) this.#emit(value);
     });
     job.heldValues = undefined;

@@ -5,7 +5,7 @@ import { type FinalOutcome, type RetryingCaller, RetryLoop } from '../attempt/Re
 import type { AttemptSpan, TaskTrace } from '../attempt/Telemetry.js';
 import { toObservableWork } from '../attempt/work.js';
 import { RankedWaiter } from '../line/RankedLine.js';
-import { type AsyncContext, runInContext } from '../support/asyncContext.js';
+import { type AsyncContext, captureContext, runInOwnContext } from '../support/asyncContext.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
 import { isPromiseLike } from '../support/trigger.js';
 import type { Settings } from './config.js';
@@ -19,7 +19,7 @@ export interface JobHost<T> {
 
 /** One input: it waits in the line, and then its `project` is attempted. */
 export class Job<T> extends RankedWaiter implements RetryingCaller {
-  readonly context: AsyncContext;
+  readonly context: AsyncContext = captureContext();
   /** Whether `start` is on the stack. */
   starting = false;
   /** What it emitted while an earlier input was unfinished, if the output is ordered. */
@@ -33,9 +33,8 @@ export class Job<T> extends RankedWaiter implements RetryingCaller {
   #trace: TaskTrace | undefined;
   #inner: Subscription | undefined;
 
-  constructor(host: JobHost<T>, input: T, index: number, context: AsyncContext) {
+  constructor(host: JobHost<T>, input: T, index: number) {
     super();
-    this.context = context;
     this.#host = host;
     this.#input = input;
     this.#index = index;
@@ -46,7 +45,7 @@ export class Job<T> extends RankedWaiter implements RetryingCaller {
     const { policy, scheduler, traceTask } = this.#host.settings;
     const attempts = (this.#attempts = new RetryLoop(this, policy, scheduler));
     this.starting = true;
-    runInContext(this.context, () => {
+    runInOwnContext(this.context, () => {
       this.#trace = traceTask?.(this.#input, scheduler.now() - this.#arrivedAt);
       attempts.start();
     });
@@ -73,6 +72,8 @@ export class Job<T> extends RankedWaiter implements RetryingCaller {
   }
 
   settle(outcome: FinalOutcome, { awaited }: Attempt): void {
+    // A job that waited for long is in the old generation, from where it would keep these alive.
+    this.#attempts = this.#inner = undefined;
     this.#trace?.end(outcome);
     if (awaited && outcome.type === 'fulfilled') this.emitted(outcome.value);
     this.#host.ended(this, outcome);

@@ -3,9 +3,8 @@ import { NO_GRACE } from '../attempt/Attempt.js';
 import type { FinalOutcome } from '../attempt/RetryLoop.js';
 import { LimiterFullError } from '../line/LimiterFullError.js';
 import { adapt, pausedForGoodError } from '../line/maxConcurrent.js';
-import { orderFor, standingOf } from '../line/order.js';
-import { RankedLine } from '../line/RankedLine.js';
-import type { AsyncContext } from '../support/asyncContext.js';
+import { lineFor, standingOf } from '../line/order.js';
+import type { RankedLine } from '../line/RankedLine.js';
 import { limitsOf } from '../support/limit.js';
 import { subscribeUnder } from '../support/teardown.js';
 import { noteSubscription } from '../support/windDown.js';
@@ -39,7 +38,7 @@ export class Juggler<T> implements JobHost<T> {
     const { owner, scheduler } = settings;
     const { maxConcurrent, traceTask } = adapt(settings.maxConcurrent, scheduler, settings.traceTask);
     this.settings = { ...settings, traceTask };
-    this.line = new RankedLine(orderFor(settings.order));
+    this.line = lineFor(settings.order);
     this.#subscriber = subscriber;
     if (settings.maxHeldBack) this.#inOrder = new InOrder((value) => subscriber.next(value));
 
@@ -56,10 +55,10 @@ export class Juggler<T> implements JobHost<T> {
     });
   }
 
-  /** Puts an input in the line. Its work will run in `context`. */
-  add(input: T, context: AsyncContext): void {
+  /** Puts an input in the line. Its work will run in the async context of this call. */
+  add(input: T): void {
     const { owner, order } = this.settings;
-    const job = new Job(this, input, this.#index++, context);
+    const job = new Job(this, input, this.#index++);
     try {
       const standing = standingOf(owner, order, input);
       if (this.#subscriber.closed) return;

@@ -1,7 +1,7 @@
 import { Observable, type ObservableInput, type ObservedValueOf, type OperatorFunction, type Subscription } from 'rxjs';
 import { LimiterFullError } from '../line/LimiterFullError.js';
 import type { OrderConfig } from '../line/order.js';
-import { captureContext } from '../support/asyncContext.js';
+import { captureContext, runInOwnContext } from '../support/asyncContext.js';
 import { aCountFrom, aDelay, checkOptions, rule } from '../support/check.js';
 import { subscribeUnder } from '../support/teardown.js';
 import { after } from '../support/timers.js';
@@ -52,6 +52,7 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
     new Observable((subscriber) => {
       const juggler = new Juggler(settings, subscriber);
       const { line } = juggler;
+      // A batch mixes the values of many callers, so it belongs to none of them.
       const context = captureContext();
       // The batch that is filling. Full ones wait in the line.
       let batch: T[] = [];
@@ -60,7 +61,7 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
 
       const seal = (): boolean => {
         timer?.unsubscribe();
-        juggler.add(batch, context);
+        runInOwnContext(context, () => juggler.add(batch));
         [batch, overdue, timer] = [[], false, undefined];
         return true;
       };

@@ -1,6 +1,6 @@
 import { defer, Observable, type ObservableInput, type ObservedValueOf, type Subscriber } from 'rxjs';
 import { aMaxConcurrent, type MaxConcurrent } from '../line/maxConcurrent.js';
-import { captureContext } from '../support/asyncContext.js';
+import { captureContext, runInOwnContext } from '../support/asyncContext.js';
 import { aCountFrom, check, checkOptions, optional } from '../support/check.js';
 import { isPromiseLike } from '../support/trigger.js';
 import { type JuggleMapConfig, type Project, toSettings } from './config.js';
@@ -57,7 +57,7 @@ function pump<T>(reader: Reader<T>, juggler: Juggler<T>, prefetch: number, subsc
   const take = (step: Step<T>): void => {
     state = step.done ? 'over' : 'idle';
     if (step.done) juggler.finish();
-    else juggler.add(step.value, context);
+    else runInOwnContext(context, () => juggler.add(step.value));
   };
   const breakOff = (error: unknown): void => {
     state = 'over';

@@ -1,6 +1,5 @@
 import { Observable, type ObservableInput, type ObservedValueOf, type OperatorFunction } from 'rxjs';
 import { isLive, type MaxConcurrent } from '../line/maxConcurrent.js';
-import { captureContext } from '../support/asyncContext.js';
 import { subscribeUnder } from '../support/teardown.js';
 import { type JuggleMapConfig, type Project, toSettings } from './config.js';
 import { Juggler } from './Juggler.js';
@@ -37,7 +36,7 @@ export function juggleMap<T, O extends ObservableInput<unknown>>(
       const juggler = new Juggler(settings, subscriber);
       subscribeUnder(subscriber, source, {
         next: (input) => {
-          juggler.add(input, captureContext());
+          juggler.add(input);
           juggler.advance();
         },
         error: (error: unknown) => subscriber.error(error),

@@ -3,7 +3,6 @@ import type { Ending, TraceTask } from '../attempt/Telemetry.js';
 import { LimiterFullError } from '../line/LimiterFullError.js';
 import { adapt, type MaxConcurrent, pausedForGoodError } from '../line/maxConcurrent.js';
 import { RankedLine, RankedWaiter, type Standing } from '../line/RankedLine.js';
-import { Turns } from '../line/Turns.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { captureContext, runInContext } from '../support/asyncContext.js';
 import { aDelay, check, finite } from '../support/check.js';
@@ -44,7 +43,7 @@ class Call extends RankedWaiter {
  * notification that freed it has returned, or, if it was freed from outside, by a timer.
  */
 export class Permits {
-  readonly #line = new RankedLine(new Turns<Call>());
+  readonly #line = new RankedLine<Call>(true);
   readonly #loop = new ActionLoop(false);
   readonly #holds: Holds;
   readonly #maxWaiting: number;

@@ -1,8 +1,9 @@
 import { isObservable, type Observable, Subscription, tap } from 'rxjs';
 import { check, type Rule, rule } from '../support/check.js';
+import type { Link } from '../support/Fifo.js';
 import { subscribeUnder, unsubscribeQuietly } from '../support/teardown.js';
 import { Line, Waiter } from './Line.js';
-import type { Sharer } from './Turns.js';
+import { type Sharer, Turns } from './Turns.js';
 
 /** What decides when a waiter starts. */
 export interface Standing {
@@ -23,13 +24,18 @@ export class RankedWaiter extends Waiter implements Sharer {
   priority = 0;
   fairKey: unknown;
   turn = 0;
-  position = 0;
+  position: number | Link<this> = 0;
   /** Follows a live priority, for as long as it waits. */
   priorities: Subscription | undefined;
 }
 
 /** A line whose waiters have priorities, which may change while they wait. The processor has none, and does not pay for them. */
 export class RankedLine<W extends RankedWaiter> extends Line<W> {
+  /** @param ranks Leave it off if no waiter will have a priority or a fair key, for a cheaper line. */
+  constructor(ranks: boolean) {
+    super(ranks ? new Turns<W>() : undefined);
+  }
+
   /** Adds `waiter`. If its priority is an Observable that fails, or gives something else than a number, `fail` hears. */
   join(waiter: W, { key, fairKey, priority = 0 }: Standing, owner: string, fail: (error: unknown) => void): void {
     waiter.key = key;

@@ -1,9 +1,6 @@
 import type { Observable } from 'rxjs';
 import { aFunction, check, checkOptions, optional } from '../support/check.js';
-import { Heap } from './Heap.js';
-import type { Order } from './Line.js';
-import { aPriority, type RankedWaiter, type Standing } from './RankedLine.js';
-import { Turns } from './Turns.js';
+import { aPriority, RankedLine, type RankedWaiter, type Standing } from './RankedLine.js';
 
 /** Which of the inputs that wait starts next. By default, it is the one that has waited longest. */
 export interface OrderConfig<T> {
@@ -24,9 +21,9 @@ export function checkOrder(owner: string, config: OrderConfig<never>): void {
   checkOptions(owner, config, { partitionBy: aCallback, priority: aCallback, fairBy: aCallback });
 }
 
-/** The cheapest order that does what `config` asks. None means first come, first served. */
-export function orderFor<W extends RankedWaiter>({ priority, fairBy }: OrderConfig<never>): Order<W> | undefined {
-  return fairBy ? new Turns<W>() : priority && new Heap<W>();
+/** Makes the line that `config` asks for. */
+export function lineFor<W extends RankedWaiter>({ priority, fairBy }: OrderConfig<never>): RankedLine<W> {
+  return new RankedLine(Boolean(priority ?? fairBy));
 }
 
 /** Asks the user's callbacks about `input`. It throws what they throw. */

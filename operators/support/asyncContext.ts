@@ -40,3 +40,9 @@ export function runInContext(context: AsyncContext, action: () => void): void {
   if (context) context.runInAsyncScope(() => captureContext()?.runInAsyncScope(action));
   else action();
 }
+
+/** Runs `action` in `context` itself. That costs half as much, and will do where nobody else has the context. */
+export function runInOwnContext(context: AsyncContext, action: () => void): void {
+  if (context) context.runInAsyncScope(action);
+  else action();
+}

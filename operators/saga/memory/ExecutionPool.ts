@@ -1,8 +1,8 @@
 import { asyncScheduler, isObservable, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import { Attempt, type Caller, NO_GRACE } from '../../attempt/Attempt.js';
 import { type Hooks, hooksOf, type Telemetry, type TraceOrigin } from '../../attempt/Telemetry.js';
-import { type OrderConfig, orderFor, standingOf } from '../../line/order.js';
-import { RankedLine, RankedWaiter, type Standing } from '../../line/RankedLine.js';
+import { lineFor, type OrderConfig, standingOf } from '../../line/order.js';
+import { type RankedLine, RankedWaiter, type Standing } from '../../line/RankedLine.js';
 import { type AsyncContext, captureContext, runInContext } from '../../support/asyncContext.js';
 import { aName, check, optional, rule } from '../../support/check.js';
 import { aTrigger, type Trigger } from '../../support/trigger.js';
@@ -88,7 +88,7 @@ export class ExecutionPool<I> {
     this.#telemetry = hooksOf(options.telemetry);
     this.#loop = loop;
     this.#emit = emit;
-    this.line = new RankedLine(orderFor(options));
+    this.line = lineFor(options);
     this.pace = new Pace(loop, this.#scheduler);
     this.#triggers = new CancelTriggers(loop);
     this.#askRate = localRates(this.#scheduler);

@@ -84,7 +84,7 @@ async function queueAndRun(total: number, order: JuggleMapConfig<number>) {
 }
 
 const ORDERS: Record<string, JuggleMapConfig<number>> = {
-  '1,000 priorities': { priority: (input) => (input * 7_919) % 1_000 },
+  '1,000 priorities': { priority: (input) => ((input % 1_000) * 919) % 1_000 },
   '100,000 fair keys': { fairBy: (input) => input % 100_000 },
   '100,000 partitions': { partitionBy: (input) => input % 100_000 },
 };
