@@ -15,13 +15,13 @@ import { mapWork, type Result } from '../attempt/work.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDown.js';
 import { processor } from '../tasks/processTasks.js';
-import { revokeTask } from '../tasks/runTasks.js';
 import type { TaskEvent } from '../tasks/TaskEvent.js';
 import { type ConsumeQueueConfig, type QueueSettings, toQueueSettings } from './config.js';
 import { MessageLeases } from './MessageLeases.js';
 import { Outbox } from './Outbox.js';
 import type { Message, Queue } from './Queue.js';
 import type { QueueEvent } from './QueueEvent.js';
+import { revoker } from './revoker.js';
 
 /**
  * Works through a queue at this machine's own pace. It keeps each message hidden while it waits or runs, deletes it
@@ -67,13 +67,16 @@ function consumer<M extends Message, R>(
     {
       abort,
       loop,
-      intervene: (parts) =>
-        merge(
-          leases.lost.pipe(tap(({ task, error }) => loop.run(() => revokeTask(task, error, parts)))),
+      intervene: (parts) => {
+        const revoke = revoker(parts);
+        const { pausedFor } = parts.puller;
+        return merge(
+          leases.lost.pipe(tap(({ task, error }) => loop.run(() => revoke(task, error)))),
           outbox.holdPulls.pipe(
-            tap((hold) => loop.run(() => parts.puller.pausedFor[hold ? 'add' : 'delete']('outbox'))),
+            tap((hold) => loop.run(() => (hold ? pausedFor.add('outbox') : pausedFor.delete('outbox')))),
           ),
-        ),
+        );
+      },
       releaseWhilePaused: true,
       onClosing: () => {
         outbox.close();

@@ -28,23 +28,8 @@ export class Gate<T> extends Line<PulledTask<T>> implements Capacity {
   /** Emits the key of each partition in which a task did not succeed. */
   readonly brokenKeys = new Subject<unknown>();
 
-  /** Made when first needed, since most processors never look a task up. */
-  #byTask: Map<T, PulledTask<T>> | undefined;
-
-  /** Looks up a task that is equal to no other. */
-  find(task: T): PulledTask<T> | undefined {
-    this.#byTask ??= new Map(this.list().map((pulled) => [pulled.task, pulled]));
-    return this.#byTask.get(task);
-  }
-
-  override add(pulled: PulledTask<T>): void {
-    super.add(pulled);
-    this.#byTask?.set(pulled.task, pulled);
-  }
-
   override remove(pulled: PulledTask<T>): void {
     super.remove(pulled);
-    this.#byTask?.delete(pulled.task);
     if (pulled.hasSlot) this.ended++;
   }
 

@@ -1,16 +1,13 @@
-import { EMPTY, type Observable, of, ReplaySubject, type Subscription } from 'rxjs';
+import { ReplaySubject, type Subscription } from 'rxjs';
 import { NO_GRACE } from '../attempt/Attempt.js';
 import { after } from '../support/timers.js';
 import type { Parts } from './parts.js';
 import { isResting } from './refill.js';
-import type { TaskEvent } from './TaskEvent.js';
 
 /** Decides when a processor is idle and when it is over, and closes it in order. */
 export class Lifecycle<T> {
   /** Emits when closing begins, whatever the cause. */
   readonly closing = new ReplaySubject<void>(1);
-  /** Emits or errors when the stream is to complete or error. */
-  readonly ended = new ReplaySubject<void>(1);
 
   readonly #parts: Parts<T>;
   #closed = false;
@@ -20,9 +17,8 @@ export class Lifecycle<T> {
   #failure: { readonly error: unknown } | undefined;
   #closeTimer: Subscription | undefined;
 
-  constructor(parts: Parts<T>, onClosing?: () => void) {
+  constructor(parts: Parts<T>) {
     this.#parts = parts;
-    this.closing.subscribe(onClosing);
   }
 
   /** Closes at the next rest, because the source has completed. */
@@ -64,15 +60,30 @@ export class Lifecycle<T> {
     });
   }
 
-  /** Reports `idle` or ends the stream, if nothing is held or open and one of those is due. */
-  restOrEnd(): Observable<TaskEvent<T, never>> | undefined {
+  /** What is due now that nothing is held or open, if anything. */
+  get due(): 'idle' | 'end' | undefined {
     const { settings, gate, puller, releaser } = this.#parts;
     if (gate.size > 0 || puller.openPulls > 0 || releaser.open > 0) return undefined;
-    if (this.#closed) return this.#end();
+    if (this.#closed) return 'end';
     if (!isResting(settings, puller)) return undefined;
-    if (this.#idleAfter === puller.begun) return this.#noMoreWakes ? this.#end() : undefined;
+    if (this.#idleAfter < puller.begun) return 'idle';
+    return this.#noMoreWakes ? 'end' : undefined;
+  }
+
+  idle(): void {
+    const { settings, puller, subscriber } = this.#parts;
     this.#idleAfter = puller.begun;
-    return of({ type: 'idle', at: settings.scheduler.now() });
+    subscriber.next({ type: 'idle', at: settings.scheduler.now() });
+  }
+
+  end(): void {
+    const { loop, yieldGuard, subscriber } = this.#parts;
+    this.close();
+    this.#closeTimer?.unsubscribe();
+    yieldGuard.stop();
+    loop.end();
+    if (this.#failure) subscriber.error(this.#failure.error);
+    else subscriber.complete();
   }
 
   #abort(grace: number): void {
@@ -82,18 +93,5 @@ export class Lifecycle<T> {
       for (const { attempts } of gate.list()) attempts?.abort(reason, grace);
       puller.abort(reason, grace);
     });
-  }
-
-  #end(): Observable<never> {
-    const { loop, yieldGuard, releaser } = this.#parts;
-    this.close();
-    this.#closeTimer?.unsubscribe();
-    yieldGuard.stop();
-
-    releaser.events.complete();
-    loop.end();
-    if (this.#failure) this.ended.error(this.#failure.error);
-    else this.ended.next();
-    return EMPTY;
   }
 }

@@ -1,38 +1,22 @@
-import { BehaviorSubject, Observable, type Subscriber, type Subscription } from 'rxjs';
+import { BehaviorSubject, type Subscription } from 'rxjs';
 import { Attempt, type Caller, NO_GRACE, type Outcome } from '../attempt/Attempt.js';
 import { awaitRetry } from '../attempt/retry.js';
 import { show } from '../support/check.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
-import type { ActionLoop } from '../support/ActionLoop.js';
-import type { YieldGuard } from '../support/YieldGuard.js';
-import type { Settings } from './config.js';
-import { type Gate, PulledTask } from './Gate.js';
+import { PulledTask } from './Gate.js';
+import type { Parts } from './parts.js';
 import type { Supply } from './refill.js';
-import type { Releaser } from './Releaser.js';
-import type { TaskEvent } from './TaskEvent.js';
-import type { Tuner } from './Tuner.js';
 
-/** What a puller works with. */
-export interface PullerParts<T> {
-  readonly settings: Settings<T>;
-  readonly loop: ActionLoop;
-  readonly gate: Gate<T>;
-  readonly yieldGuard: YieldGuard;
-  readonly releaser: Releaser<T>;
-  readonly tuner: Tuner<T> | undefined;
-}
-
-interface OpenPull<T> {
+interface OpenPull {
   readonly limit: number;
   readonly attempt: Attempt;
-  readonly subscriber: Subscriber<TaskEvent<T, never>>;
   /** `#news` as the pull began. */
   readonly began: number;
   readonly timed: ((count: number) => void) | undefined;
   /** How many tasks it has returned; `undefined` until its first array. */
-  count: number | undefined;
+  count?: number;
   /** Partitions in which a task failed while this pull was open. */
-  brokenKeys: Set<unknown> | undefined;
+  brokenKeys?: Set<unknown>;
 }
 
 /** Makes pulls, hands their tasks to the gate, and keeps what they show of the supply. */
@@ -46,10 +30,8 @@ export class Puller<T> implements Supply {
   /** How many pulls in a row have found nothing. */
   readonly emptyPulls = new BehaviorSubject(0);
 
-  readonly #settings: Settings<T>;
-  readonly #parts: PullerParts<T>;
-  readonly #giveUp: (error: unknown) => void;
-  readonly #open = new Set<OpenPull<T>>();
+  readonly #parts: Parts<T>;
+  readonly #open = new Set<OpenPull>();
   /** Counts all that may put tasks in the source: wakes, ended tasks, and pulls that found some. */
   #news = 0;
   /** `#news` as the latest empty pull began. */
@@ -58,10 +40,8 @@ export class Puller<T> implements Supply {
   #retryDelay: Subscription | undefined;
   #nextId = 0;
 
-  constructor(parts: PullerParts<T>, giveUp: (error: unknown) => void) {
-    this.#settings = parts.settings;
+  constructor(parts: Parts<T>) {
     this.#parts = parts;
-    this.#giveUp = giveUp;
   }
 
   get drained(): boolean {
@@ -108,48 +88,37 @@ export class Puller<T> implements Supply {
   }
 
   /** Asks for `limit` tasks. */
-  pull(limit: number): Observable<TaskEvent<T, never>> {
-    return new Observable((subscriber) => {
-      const { pull, pullTimeout, scheduler } = this.#settings;
-      const { loop, gate, yieldGuard, tuner } = this.#parts;
-      const caller: Caller = {
-        call: () => pull(limit, attempt, gate),
-        emitted: (value) => {
-          if (attempt.stopped) return this.#turnAway(limit, value);
-          if (!Array.isArray(value)) return attempt.fail(this.#notAnArray(value));
-          // The source may reuse its array before this one has had its turn.
-          const tasks = [...value];
-          loop.post(() => this.#receive(open, tasks));
-        },
-        settle: (outcome) => loop.post(() => this.#finish(open, outcome)),
-        late: (value) => this.#turnAway(limit, value),
-      };
-      // A pull that timed out frees its slots at once: whatever it returns later is released, so it needs none.
-      const attempt = new Attempt(caller, { timeout: pullTimeout, abortGrace: NO_GRACE }, scheduler);
-      const open: OpenPull<T> = {
-        limit,
-        attempt,
-        subscriber,
-        began: this.#news,
-        timed: tuner?.timePull(limit),
-        count: undefined,
-        brokenKeys: undefined,
-      };
+  pull(limit: number): void {
+    const { settings, loop, gate, yieldGuard, tuner, subscriber } = this.#parts;
+    const caller: Caller = {
+      call: () => settings.pull(limit, attempt, gate),
+      emitted: (value) => {
+        if (attempt.stopped) return this.#turnAway(limit, value);
+        if (!Array.isArray(value)) return attempt.fail(this.#notAnArray(value));
+        // The source may reuse its array before this one has had its turn.
+        const tasks = [...value];
+        loop.post(() => this.#receive(open, tasks));
+      },
+      settle: (outcome) => loop.post(() => this.#finish(open, outcome)),
+      late: (value) => this.#turnAway(limit, value),
+    };
+    // A pull that timed out frees its slots at once: whatever it returns later is released, so it needs none.
+    const attempt = new Attempt(caller, { timeout: settings.pullTimeout, abortGrace: NO_GRACE }, settings.scheduler);
+    const open: OpenPull = { limit, attempt, began: this.#news, timed: tuner?.timePull(limit) };
+    const at = settings.scheduler.now();
 
-      this.pullOwed = false;
-      this.begun++;
-      this.#open.add(open);
-      const at = scheduler.now();
-      yieldGuard.noteWork(at);
-      subscriber.next({ type: 'pullStarted', at, limit });
-      attempt.start();
-    });
+    this.pullOwed = false;
+    this.begun++;
+    this.#open.add(open);
+    yieldGuard.noteWork(at);
+    subscriber.next({ type: 'pullStarted', at, limit });
+    attempt.start();
   }
 
-  /** Hands tasks to the gate, or releases those that it must not have. Gives the event that reports them. */
-  take(limit: number, tasks: readonly T[], isUnwanted?: (key: unknown) => boolean | undefined): TaskEvent<T, never> {
-    const { partitionBy, scheduler } = this.#settings;
-    const { gate, releaser } = this.#parts;
+  /** Hands tasks to the gate, or releases those that it must not have, and reports them. */
+  take(limit: number, tasks: readonly T[], isUnwanted?: (key: unknown) => boolean | undefined): void {
+    const { settings, gate, releaser, subscriber } = this.#parts;
+    const { partitionBy, scheduler } = settings;
     const at = scheduler.now();
     const unwanted: PulledTask<T>[] = [];
     for (const task of tasks) {
@@ -164,39 +133,37 @@ export class Puller<T> implements Supply {
       else gate.add(pulled);
     }
     releaser.release(unwanted);
-    return { type: 'pulled', at, limit, count: tasks.length };
+    subscriber.next({ type: 'pulled', at, limit, count: tasks.length });
   }
 
-  #receive(pull: OpenPull<T>, tasks: readonly T[]): void {
-    const event = this.take(pull.limit, tasks, (key) => pull.brokenKeys?.has(key));
+  #receive(pull: OpenPull, tasks: readonly T[]): void {
     pull.count = (pull.count ?? 0) + tasks.length;
     if (tasks.length > 0) this.#foundTasks();
-    pull.subscriber.next(event);
+    this.take(pull.limit, tasks, (key) => pull.brokenKeys?.has(key));
   }
 
   /** Releases what a pull gives after it was told to stop. */
   #turnAway(limit: number, value: unknown): void {
     if (!Array.isArray(value) || value.length === 0) return;
-    const { loop, releaser } = this.#parts;
     const tasks: T[] = [...value];
-    loop.post(() => releaser.events.next(this.take(limit, tasks, () => true)));
+    this.#parts.loop.post(() => this.take(limit, tasks, () => true));
   }
 
-  #finish(pull: OpenPull<T>, outcome: Outcome): void {
+  #finish(pull: OpenPull, outcome: Outcome): void {
     if (outcome.type === 'fulfilled') {
       const tasks = pull.attempt.observed ? [] : outcome.value;
       if (!Array.isArray(tasks)) return this.#finish(pull, { type: 'failed', error: this.#notAnArray(tasks) });
       if (pull.count === undefined) this.#receive(pull, tasks);
       this.#succeed(pull);
     } else if (outcome.type !== 'aborted') {
-      pull.subscriber.next({ type: 'pullFailed', at: this.#settings.scheduler.now(), error: outcome.error });
+      const { settings, subscriber } = this.#parts;
+      subscriber.next({ type: 'pullFailed', at: settings.scheduler.now(), error: outcome.error });
       this.#backOff(outcome.error);
     }
     this.#open.delete(pull);
-    pull.subscriber.complete();
   }
 
-  #succeed({ count = 0, began, timed }: OpenPull<T>): void {
+  #succeed({ count = 0, began, timed }: OpenPull): void {
     timed?.(count);
     this.#failures = 0;
     if (count) return this.#foundTasks();
@@ -219,15 +186,15 @@ export class Puller<T> implements Supply {
     if (pausedFor.has('closing') || pausedFor.has('retry')) return;
     pausedFor.add('retry');
 
-    const { pullRetry, scheduler } = this.#settings;
-    this.#retryDelay = awaitRetry(pullRetry, error, ++this.#failures, scheduler).subscribe((due) => {
-      if (due) this.#parts.loop.run(() => pausedFor.delete('retry'));
-      else this.#giveUp(error);
+    const { settings, loop, lifecycle } = this.#parts;
+    this.#retryDelay = awaitRetry(settings.pullRetry, error, ++this.#failures, settings.scheduler).subscribe((due) => {
+      if (due) loop.run(() => pausedFor.delete('retry'));
+      else lifecycle.closeWithError(error);
     });
     if (pausedFor.has('closing')) this.stop();
   }
 
   #notAnArray(result: unknown): TypeError {
-    return new TypeError(`${this.#settings.owner}: a pull must give an array, but gave ${show(result)}`);
+    return new TypeError(`${this.#parts.settings.owner}: a pull must give an array, but gave ${show(result)}`);
   }
 }

@@ -17,7 +17,6 @@ import {
   rule,
 } from '../support/check.js';
 import { aLimit } from '../support/limit.js';
-import { sleep } from '../support/timers.js';
 import { aTrigger, type Trigger } from '../support/trigger.js';
 import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
 import type { Gate } from './Gate.js';
@@ -154,7 +153,7 @@ export function toSettingsWithoutWork<T>(owner: string, config: FixedConfig<T>):
   const { maxConcurrent, minConcurrent, scheduler = asyncScheduler } = config;
   if (config.partitionBy) check(owner, 'release', config.release, neededForOrder);
   const lengthOf = backoffLengths({});
-  const { pullRetry = { delay: (_, retryCount) => sleep(lengthOf(retryCount), scheduler) } } = config;
+  const { pullRetry = { delay: (_, retryCount) => lengthOf(retryCount) } } = config;
   if (typeof maxConcurrent === 'number' && minConcurrent !== undefined) {
     const atMostMax = rule(`at most maxConcurrent (${maxConcurrent})`, () => minConcurrent <= maxConcurrent);
     check(owner, 'minConcurrent', minConcurrent, atMostMax);

@@ -1,22 +1,32 @@
+import type { Observer } from 'rxjs';
 import type { ActionLoop } from '../support/ActionLoop.js';
 import { YieldGuard } from '../support/YieldGuard.js';
 import type { Settings } from './config.js';
 import { Gate } from './Gate.js';
-import { Puller, type PullerParts } from './Puller.js';
+import { Lifecycle } from './Lifecycle.js';
+import { Puller } from './Puller.js';
 import { Releaser } from './Releaser.js';
+import type { TaskEvent } from './TaskEvent.js';
 import { Tuner } from './Tuner.js';
 
 /** The state of one subscription to a processor. */
-export interface Parts<T> extends PullerParts<T> {
-  readonly puller: Puller<T>;
-}
+export class Parts<T> {
+  readonly settings: Settings<T>;
+  readonly loop: ActionLoop;
+  /** Is given events only in the turns of `loop`, so that they never nest. */
+  readonly subscriber: Observer<TaskEvent<T>>;
+  readonly yieldGuard: YieldGuard;
+  readonly tuner: Tuner<T> | undefined;
+  readonly gate = new Gate<T>();
+  readonly puller: Puller<T> = new Puller(this);
+  readonly releaser: Releaser<T> = new Releaser(this);
+  readonly lifecycle: Lifecycle<T> = new Lifecycle(this);
 
-/** @param giveUp Hears the error of the pull with which the retries ended. */
-export function createParts<T>(settings: Settings<T>, loop: ActionLoop, giveUp: (error: unknown) => void): Parts<T> {
-  const gate = new Gate<T>();
-  const tuner = settings.autoPrefetch || settings.adapter ? new Tuner(settings, gate) : undefined;
-  const yieldGuard = new YieldGuard(loop, settings.scheduler);
-  const releaser = new Releaser(settings, loop, () => puller.noteChange());
-  const puller: Puller<T> = new Puller({ settings, loop, gate, yieldGuard, releaser, tuner }, giveUp);
-  return { settings, loop, gate, yieldGuard, releaser, tuner, puller };
+  constructor(settings: Settings<T>, loop: ActionLoop, subscriber: Observer<TaskEvent<T>>) {
+    this.settings = settings;
+    this.loop = loop;
+    this.subscriber = subscriber;
+    this.yieldGuard = new YieldGuard(loop, settings.scheduler);
+    this.tuner = settings.autoPrefetch || settings.adapter ? new Tuner(settings, this.gate) : undefined;
+  }
 }

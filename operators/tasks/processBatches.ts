@@ -46,12 +46,16 @@ export function processBatches<T, W>(
 }
 
 /** The source has forgotten a batch that it handed out, so one that failed waits here, as if it were fetched again. */
-function putBackInFront<B>(batch: B, { loop, gate, puller, releaser }: Parts<B>): void {
+function putBackInFront<B>(batch: B, { loop, gate, puller }: Parts<B>): void {
   loop.post(() => {
-    const behind = gate.dropWaiting();
-    const event = puller.take(1, [batch]);
-    for (const waiting of behind) gate.add(waiting);
-    releaser.events.next(event);
+    const behind = gate.list();
+    puller.take(1, [batch]);
+    for (const waiting of behind) {
+      // A subscriber who closes at that event has had it released.
+      if (!waiting.link) continue;
+      gate.remove(waiting);
+      gate.add(waiting);
+    }
   });
 }
 

@@ -1,17 +1,13 @@
 import {
-  catchError,
   concat,
-  defer,
-  EMPTY,
   endWith,
   identity,
-  ignoreElements,
   merge,
-  mergeAll,
-  mergeMap,
-  type Observable,
+  Observable,
+  type Observer,
   type OperatorFunction,
   repeat,
+  type Subscription,
   switchMap,
   takeUntil,
   takeWhile,
@@ -25,10 +21,9 @@ import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDo
 import { sleep } from '../support/timers.js';
 import { fromTrigger } from '../support/trigger.js';
 import { type ProcessTasksConfig, type Settings, toSettings } from './config.js';
-import { Lifecycle } from './Lifecycle.js';
-import { createParts, type Parts } from './parts.js';
+import { Parts } from './parts.js';
 import { refillSize } from './refill.js';
-import { runTasks } from './runTasks.js';
+import { runTask } from './runTask.js';
 import type { TaskEvent } from './TaskEvent.js';
 
 /**
@@ -79,30 +74,21 @@ export interface Controls<T> {
 /** The one processor, behind every operator that pulls. Subscribe to it through `deferWithWindDown`, and do not unsubscribe. */
 export function processor<T, R>(given: Settings<T>, controls: Controls<T>): OperatorFunction<unknown, TaskEvent<T, R>> {
   return (source) =>
-    defer(() => {
+    new Observable((subscriber) => {
       const settings = { ...given, ...given.adapter?.adapt(given) };
       const { loop = new ActionLoop() } = controls;
-      const parts = createParts(settings, loop, (error) => lifecycle.closeWithError(error));
-      const lifecycle: Lifecycle<T> = new Lifecycle(parts, controls.onClosing);
-      const { gate, puller, releaser, yieldGuard, tuner } = parts;
+      const parts = new Parts(settings, loop, subscriber as Observer<TaskEvent<T>>);
+      const { gate, puller, yieldGuard, tuner, lifecycle } = parts;
 
-      const wakes = source.pipe(
-        withTimer(parts),
-        tap({ next: () => loop.run(() => puller.wake()), complete: () => lifecycle.endAtRest() }),
-      );
-      const refills = loop.poll(() =>
-        yieldGuard.mustYield ? undefined : refillSize(tuner?.rules ?? settings, puller, gate),
-      );
-      const admitted = loop.poll(() => (yieldGuard.mustYield ? undefined : gate.admit()));
+      // Whenever nothing is posted, the loop does the first of these that is due.
+      if (tuner) loop.poll(() => tuner.retune()).subscribe((event) => subscriber.next(event));
+      loop.poll(() => (yieldGuard.mustYield ? undefined : gate.admit())).subscribe((pulled) => runTask(pulled, parts));
+      loop
+        .poll(() => (yieldGuard.mustYield ? undefined : refillSize(tuner?.rules ?? settings, puller, gate)))
+        .subscribe((limit) => puller.pull(limit));
+      loop.poll(() => lifecycle.due).subscribe((due) => lifecycle[due]());
 
-      return merge(
-        releaser.events,
-        tuner ? loop.poll(() => tuner.retune()) : EMPTY,
-        admitted.pipe(mergeMap((pulled) => runTasks(pulled, parts))),
-        refills.pipe(mergeMap((limit) => puller.pull(limit))),
-        loop.poll(() => lifecycle.restOrEnd()).pipe(mergeAll()),
-        steer(parts, lifecycle, controls, wakes),
-      ) as Observable<TaskEvent<T, R>>;
+      return steer(parts, controls, source);
     });
 }
 
@@ -126,11 +112,10 @@ function withTimer<T>({ settings, puller }: Parts<T>): OperatorFunction<unknown,
 /** Applies all that comes from outside. Wakes come last, so that the first pull already knows of a close or a limit. */
 function steer<T>(
   parts: Parts<T>,
-  lifecycle: Lifecycle<T>,
-  { abort, intervene, releaseWhilePaused }: Controls<T>,
+  { abort, intervene, releaseWhilePaused, onClosing }: Controls<T>,
   wakes: Observable<unknown>,
-): Observable<never> {
-  const { settings, loop, gate, releaser } = parts;
+): Subscription | undefined {
+  const { settings, loop, gate, puller, releaser, lifecycle } = parts;
   const close = (): void => lifecycle.close();
   const setLimit = (limit: number): void => {
     gate.limit = limit;
@@ -138,20 +123,18 @@ function steer<T>(
     if (gate.shut) releaser.release(gate.dropWaiting());
   };
 
-  const whileOpen = merge(
+  lifecycle.closing.subscribe(onClosing);
+  abort.subscribe(() => lifecycle.leave(abort.awaited));
+  const interventions = intervene?.(parts).subscribe();
+  merge(
     fromTrigger(settings.close).pipe(tap(close)),
     limitsOf(settings.owner, settings.maxConcurrent, close).pipe(tap((limit) => loop.run(() => setLimit(limit)))),
-    wakes,
-  ).pipe(
-    catchError((error: unknown) => {
-      lifecycle.closeWithError(error);
-      return EMPTY;
-    }),
-    takeUntil(lifecycle.closing),
-  );
-
-  return merge(abort.pipe(tap(() => lifecycle.leave(abort.awaited))), intervene?.(parts) ?? EMPTY, whileOpen).pipe(
-    ignoreElements(),
-    takeUntil(lifecycle.ended),
-  );
+    wakes.pipe(
+      withTimer(parts),
+      tap({ next: () => loop.run(() => puller.wake()), complete: () => lifecycle.endAtRest() }),
+    ),
+  )
+    .pipe(takeUntil(lifecycle.closing))
+    .subscribe({ error: (error: unknown) => lifecycle.closeWithError(error) });
+  return interventions;
 }
