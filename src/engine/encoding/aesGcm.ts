@@ -1,6 +1,7 @@
 import { isObject } from '../../../operators/support/check.js';
 import type { Codec } from './Codec.js';
 import { inWaves } from './inWaves.js';
+import { IV_BYTES, SALT_BYTES, Subkeys } from './Subkeys.js';
 
 /** One key of {@link aesGcm}. */
 export interface AesGcmKey {
@@ -16,51 +17,59 @@ export interface AesGcmConfig {
   readonly keys: readonly AesGcmKey[];
 }
 
-const LAYOUT = 1;
+const LAYOUT = 2;
+/** It has no salt, and is only read. */
+const FIRST_LAYOUT = 1;
 const KEY_BYTES = 32;
-const IV_BYTES = 12;
 const MAX_ID_BYTES = 255;
 
 /**
  * A codec that encrypts with AES-256-GCM, through WebCrypto. A value that was changed, or moved to another place in
- * the store, does not decrypt.
+ * the store, does not decrypt. It encrypts with subkeys, so one key serves for any number of values.
  *
  * ```text
- * 1 | length of id | key id | random IV (12) | ciphertext | tag (16)      the scope is the additional data
+ * 2 | length of id | key id | salt (16) | random IV (12) | ciphertext | tag (16)
  * ```
+ *
+ * The subkey is HKDF-SHA-256 of the key and the salt, with the info `rxjs-juggle aesGcm`. The scope is the additional data.
  */
 export function aesGcm(config: AesGcmConfig): Codec {
   const given = checkKeys(config);
-  const keys = new Map(given.map(({ id, key }) => [id, importKey(key)]));
+  const keys = new Map(given.map(({ id, key }) => [id, new Subkeys(key)]));
   const currentId = new TextEncoder().encode(given[0].id);
   const header = [LAYOUT, currentId.length, ...currentId];
 
-  const keyOf = (id: string): Promise<CryptoKey> =>
-    keys.get(id) ?? Promise.reject(new Error(`aesGcm has no key ${JSON.stringify(id)}`));
-  const currentKey = keyOf(given[0].id);
-  const ivs = randomIvs();
+  function subkeysOf(id: string): Subkeys {
+    const subkeys = keys.get(id);
+    if (!subkeys) throw new Error(`aesGcm has no key ${JSON.stringify(id)}`);
+    return subkeys;
+  }
+
+  const fresh = subkeysOf(given[0].id).fresh();
   const together = inWaves();
 
   return {
     async encode(bytes, { scope }) {
-      const iv = ivs.next().value;
-      const encrypted = await together(
-        crypto.subtle.encrypt(cipher(iv, scope), await currentKey, bytes as BufferSource),
-      );
-      const stored = new Uint8Array(header.length + IV_BYTES + encrypted.byteLength);
+      const { salt, key, iv } = fresh.next().value;
+      const encrypted = await together(crypto.subtle.encrypt(cipher(iv, scope), await key, bytes as BufferSource));
+      const ivAt = header.length + SALT_BYTES;
+      const stored = new Uint8Array(ivAt + IV_BYTES + encrypted.byteLength);
       stored.set(header);
-      stored.set(iv, header.length);
-      stored.set(new Uint8Array(encrypted), header.length + IV_BYTES);
+      stored.set(salt, header.length);
+      stored.set(iv, ivAt);
+      stored.set(new Uint8Array(encrypted), ivAt + IV_BYTES);
       return stored;
     },
 
     async decode(bytes, { scope }) {
       const [layout, idLength = 0] = bytes;
-      if (layout !== LAYOUT) throw new Error('aesGcm did not encrypt this value');
-      const ivAt = 2 + idLength;
-      const id = new TextDecoder().decode(bytes.subarray(2, ivAt));
-      const key = await keyOf(id);
+      if (layout !== LAYOUT && layout !== FIRST_LAYOUT) throw new Error('aesGcm did not encrypt this value');
+      const saltAt = 2 + idLength;
+      const ivAt = layout === LAYOUT ? saltAt + SALT_BYTES : saltAt;
+      const id = new TextDecoder().decode(bytes.subarray(2, saltAt));
+      const subkeys = subkeysOf(id);
       try {
+        const key = await (layout === LAYOUT ? subkeys.of(bytes.subarray(saltAt, ivAt)) : subkeys.underived);
         const iv = bytes.subarray(ivAt, ivAt + IV_BYTES);
         const encrypted = bytes.subarray(ivAt + IV_BYTES) as BufferSource;
         return new Uint8Array(await together(crypto.subtle.decrypt(cipher(iv, scope), key, encrypted)));
@@ -72,23 +81,11 @@ export function aesGcm(config: AesGcmConfig): Codec {
   };
 }
 
-/** Drawing many costs no more than drawing one. */
-function* randomIvs(): Generator<Uint8Array, never> {
-  for (;;) {
-    const drawn = crypto.getRandomValues(new Uint8Array(64 * IV_BYTES));
-    for (let at = 0; at < drawn.length; at += IV_BYTES) yield drawn.subarray(at, at + IV_BYTES);
-  }
-}
-
 function cipher(iv: Uint8Array, scope: string): AesGcmParams {
   return { name: 'AES-GCM', iv: iv as BufferSource, additionalData: new TextEncoder().encode(scope) };
 }
 
-function importKey(key: Uint8Array): Promise<CryptoKey> {
-  return crypto.subtle.importKey('raw', key as BufferSource, 'AES-GCM', false, ['encrypt', 'decrypt']);
-}
-
-/** Unlike other checks of options, it never quotes what it was given, which may be a key. */
+/** It never quotes what it was given, which may be a key. */
 function checkKeys(config: unknown): readonly [AesGcmKey, ...AesGcmKey[]] {
   const keys = isObject(config) ? config.keys : undefined;
   if (!Array.isArray(keys) || keys.length === 0) throw new TypeError('aesGcm: keys must be an array of { id, key }');

@@ -1,6 +1,8 @@
+import { createCipheriv } from 'node:crypto';
 import fc from 'fast-check';
 import { aesGcm } from 'rxjs-juggle/engine';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { Subkeys } from '../../../src/engine/encoding/Subkeys.js';
 import { instantAesGcm, keyOf, withKeys } from './keys.js';
 
 const secret = new TextEncoder().encode('hunter2');
@@ -21,6 +23,30 @@ describe('aesGcm', () => {
       ),
       { seed: 17, numRuns: 50 },
     ));
+
+  it('opens a value of the first layout, which has no subkey', async () => {
+    const iv = new Uint8Array(12).fill(7);
+    const cipher = createCipheriv('aes-256-gcm', keyOf('a').key, iv).setAAD(Buffer.from('here'));
+    const stored = Buffer.concat([Buffer.of(1, 1, 97), iv, cipher.update(secret), cipher.final(), cipher.getAuthTag()]);
+    expect(await withKeys('a').decode(stored, here)).toEqual(secret);
+  });
+
+  it('gives each process its own subkey, and another when that has had its share of values', () => {
+    const salts = [1, 2].flatMap(() => {
+      const fresh = new Subkeys(keyOf('a').key).fresh(128);
+      return Array.from({ length: 300 }, () => String(fresh.next().value.salt));
+    });
+    const shares = [...new Set(salts)].map((salt) => salts.filter((it) => it === salt).length);
+    expect(shares).toEqual([128, 128, 44, 128, 128, 44]);
+  });
+
+  it('derives a subkey once in each process', async () => {
+    const [writer, reader] = [withKeys('a'), withKeys('a')];
+    const derive = vi.spyOn(crypto.subtle, 'deriveKey');
+    await Promise.all(Array.from({ length: 100 }, async () => reader.decode(await writer.encode(secret, here), here)));
+    expect(derive).toHaveBeenCalledTimes(2);
+    derive.mockRestore();
+  });
 
   it('never gives the same bytes twice', async () => {
     const codec = withKeys('a');
