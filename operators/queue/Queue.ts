@@ -45,6 +45,8 @@ export interface ReceiveContext extends QueueContext {
 export interface Queue<M extends Message = Message> {
   /** The most messages that one call takes or gives. */
   readonly maxBatch: number;
+  /** The most messages that a consumer asks for at once, unless it has a `maxPullSize`. Default: `maxBatch`. */
+  readonly pullSize?: number;
   /** The milliseconds for which `receive` hides a message. */
   readonly lease: number;
   /** The milliseconds from its receive after which no `hide` keeps a message hidden. Default: none. */

@@ -28,7 +28,7 @@ export interface ConsumeQueueConfig<M extends Message = Message, R = unknown, W 
 > {
   /** Milliseconds between wakes, or a function of the number of empty receives in a row. Default: 1,000. */
   period?: number | ((emptyPulls: number) => number);
-  /** The most messages that one receive asks for. Default, and at most: the queue's `maxBatch`. */
+  /** The most messages that one receive asks for. At most the queue's `maxBatch`. Default: its `pullSize`. */
   maxPullSize?: number;
   /** How many receives may be open while they keep returning messages. Default: 10. */
   maxConcurrentPulls?: number;
@@ -70,6 +70,7 @@ export function toQueueSettings<M extends Message>(
   check(OWNER, 'queue', queue, anObject);
   for (const call of ['receive', 'ack', 'hide'] as const) check(OWNER, `queue.${call}`, queue[call], aFunction);
   check(OWNER, 'queue.maxBatch', queue.maxBatch, finite(aCountFrom(1)));
+  check(OWNER, 'queue.pullSize', queue.pullSize, optional(aCountFrom(1)));
   check(OWNER, 'queue.lease', queue.lease, finite(aDuration));
   check(OWNER, 'queue.maxLease', queue.maxLease, optional(aDuration));
 
@@ -81,13 +82,14 @@ export function toQueueSettings<M extends Message>(
       rule(`from 0 to a quarter of the lease (${heartbeat})`, (it) => aDelay.accepts(it) && Number(it) <= heartbeat),
     ),
   });
-  const { period = 1_000, maxConcurrentPulls = 10, pullTimeout = 30_000 } = config;
+  const { period = 1_000, maxConcurrentPulls = 10, pullTimeout = 30_000, maxPullSize = queue.pullSize } = config;
   const { ackDelay = Math.min(50, heartbeat), nackDelay = growingDelay } = config;
   const settings = toSettings<M>(OWNER, {
     ...config,
     period,
     maxConcurrentPulls,
     pullTimeout,
+    maxPullSize,
     // Each subscription brings its own two.
     pull: () => [],
     release: () => {},

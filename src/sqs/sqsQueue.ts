@@ -64,6 +64,8 @@ export function sqsQueue(config: SqsQueueConfig): SendableQueue<SqsMessage> {
 
   return {
     maxBatch: MAX_BATCH,
+    // SQS fills a batch from one group, and counts a receive for each message, also for those behind one that fails.
+    pullSize: fifo ? 1 : MAX_BATCH,
     lease,
     // A consumer counts from the answer to a receive, and SQS from the request.
     maxLease: LONGEST_HIDING - LONGEST_POLL - 2 * ANSWER_TIME,
