@@ -11,7 +11,7 @@ export interface Action {
   readonly type: 'submit' | 'list' | 'read' | 'cancel' | 'resume' | OptionalAction;
   /** The saga that is submitted, that a list is filtered by, or that the stored execution has, if there is one. */
   readonly saga?: string;
-  /** The execution's id. A submission has one only if the client chose it. */
+  /** The execution's id. For a submission it is what the client sent, if anything, which from an owner is only a key. */
   readonly id?: string;
   /** A submission's input as it was sent: the saga's schema has not checked it yet. */
   readonly input?: unknown;
@@ -50,11 +50,16 @@ export interface PresentedStep {
 
 /** The options of {@link createApi}. */
 export interface ApiConfig {
-  /** Decides each request for data. `true` allows it and a {@link Grant} confines it. All else, or a throw, refuses. */
+  /**
+   * Decides each request for data, and each event of a stream. `true` allows it and a {@link Grant} confines it. All
+   * else, or a throw, refuses.
+   */
   authorize: (
     request: Request,
     action: Action,
   ) => boolean | Grant | null | undefined | PromiseLike<boolean | Grant | null | undefined>;
+  /** The sagas that a caller with a {@link Grant} may submit. Default: none. */
+  ownerSagas?: readonly string[];
   /** Chooses which input, outputs and error messages to send. Default, and whenever it fails: none. */
   present?: (
     execution: DurableExecution,

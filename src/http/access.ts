@@ -36,17 +36,35 @@ const DEEDS: Record<Action['type'], string> = {
   limits: 'list limits',
 };
 
-export function createAccess(engine: Engine, authorize: ApiConfig['authorize'], report: Report): Access {
-  const admit: Access['admit'] = async (request, action) => {
+export function createAccess(
+  engine: Engine,
+  config: Pick<ApiConfig, 'authorize' | 'ownerSagas'>,
+  report: Report,
+): Access {
+  const { authorize } = config;
+  const ownerSagas = new Set<string | undefined>(config.ownerSagas);
+
+  async function ask(request: Request, action: Action): Promise<Partial<Grant> | undefined> {
     try {
       const scope = toScope(await authorize(request, action));
       if (action.type === 'submit') check('createApi', "a grant's priority", scope?.priority, optional(aPriority));
-      // Limits are shared by all owners, so no part of them is one owner's to see.
-      if (scope && (action.type !== 'limits' || scope.owner === undefined)) return { request, ...scope };
+      return scope;
     } catch (error) {
       report(error, request);
+      return undefined;
     }
-    throw new Problem(403, `You are not allowed to ${DEEDS[action.type]}`);
+  }
+
+  const admit: Access['admit'] = async (request, action) => {
+    const scope = await ask(request, action);
+    const isOwner = scope?.owner !== undefined;
+    // Limits are shared by all owners, so no part of them is one owner's to see.
+    if (!scope || (isOwner && action.type === 'limits'))
+      throw new Problem(403, `You are not allowed to ${DEEDS[action.type]}`);
+    if (isOwner && action.type === 'submit' && !ownerSagas.has(action.saga)) {
+      throw new Problem(403, "You are not allowed to submit this saga: it is not one of the server's ownerSagas");
+    }
+    return { request, ...scope };
   };
 
   const opening =

@@ -9,6 +9,7 @@ import { openApiDocument } from './openapi.js';
 import { html, policy } from './page.generated.js';
 import { createPresenter } from './presenter.js';
 import { Problem, toProblem } from './Problem.js';
+import { checkParameters } from './requests.js';
 import { json, respond } from './responses.js';
 import { executionRoutes } from './routes/executions.js';
 import { overviewRoutes } from './routes/overviews.js';
@@ -21,6 +22,7 @@ const someActions = rule(
   `an array of any of ${OPTIONAL_ACTIONS.join(', ')}`,
   (actions) => Array.isArray(actions) && actions.every((action: OptionalAction) => OPTIONAL_ACTIONS.includes(action)),
 );
+const anArray = rule('an array', Array.isArray);
 const aBasePath = matching('a path such as "/jobs"', /^(\/[^/\\?#]+)*\/?$/);
 
 /**
@@ -33,12 +35,15 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
   check('createApi', 'the engine', engine, anEngine);
   checkOptions('createApi', config, {
     authorize: aFunction,
+    ownerSagas: optional(anArray),
     present: optional(aFunction),
     actions: optional(someActions),
     basePath: optional(aBasePath),
     onError: optional(aFunction),
   });
-  const { authorize, present, actions = [], basePath = '', onError = (error) => console.error(error) } = config;
+  const aSagaName = rule("the name of one of the engine's sagas", (name) => engine.sagaNames.some((it) => it === name));
+  config.ownerSagas?.forEach((name, index) => check('createApi', `ownerSagas[${index}]`, name, aSagaName));
+  const { present, actions = [], basePath = '', onError = (error) => console.error(error) } = config;
   const base = pathOf(`http://host${basePath}`);
   const report: Report = (error, request) => void (async () => onError(error, request))().catch(console.error);
 
@@ -46,9 +51,10 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
   const anyEngine = engine as unknown as Engine;
   const parts = {
     engine: anyEngine,
-    access: createAccess(anyEngine, authorize, report),
+    access: createAccess(anyEngine, config, report),
     presenter: createPresenter(anyEngine, present, report),
     base,
+    report,
   };
   const page = html.replace('data-actions=""', `data-actions="${[...served].join(' ')}"`);
 
@@ -60,8 +66,12 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
     .get('/openapi.json', () => json(openApiDocument(base, served)))
     .notFound(({ req }) => new Problem(404, `There is no route ${req.method} ${pathOf(req.url)}`).toResponse())
     .onError((error, { req }) => refuse(error, req.raw));
-  for (const { method, path, needs, answer } of [...executionRoutes(parts), ...overviewRoutes(parts)]) {
-    if (!needs || served.has(needs)) app.on(method, path, ({ req }) => answer(req.raw, req.param('id') ?? ''));
+  for (const route of [...executionRoutes(parts), ...overviewRoutes(parts)]) {
+    if (route.needs && !served.has(route.needs)) continue;
+    app.on(route.method, route.path, ({ req }) => {
+      checkParameters(req.raw, route.parameters);
+      return route.answer(req.raw, req.param('id') ?? '');
+    });
   }
 
   function refuse(error: unknown, request: Request): Response {

@@ -4,6 +4,16 @@ import { respond } from './responses.js';
 /** Proxies close a connection that is silent, often after 30 or 60 seconds. */
 const KEEP_ALIVE = 15_000;
 
+/** The milliseconds after which an EventSource that met an outage asks again. */
+const RECONNECT_DELAY = 3_000;
+
+const HEADERS = {
+  'content-type': 'text/event-stream',
+  // These keep compression middleware and nginx from holding events back.
+  'cache-control': 'no-store, no-transform',
+  'x-accel-buffering': 'no',
+};
+
 const utf8 = new TextEncoder();
 
 /** One server-sent event. Its data is sent as JSON. */
@@ -12,14 +22,31 @@ export interface ServerEvent {
   readonly data: object;
 }
 
+/** What a stream may tell its client, who is a `C`. */
+export interface Audience<T, C> {
+  /** Is asked before anything is sent, also in a quiet stream. `undefined` ends the stream. */
+  readonly admit: () => Promise<C | undefined>;
+  readonly toEvent: (value: T, client: C) => Promise<ServerEvent>;
+}
+
+/** Whether the client reads server-sent events, and connects again when they end. */
+export function isEventSource({ headers }: Request): boolean {
+  return headers.has('last-event-id') || /text\/event-stream/i.test(headers.get('accept') ?? '');
+}
+
+/** A stream that ends at once, and has its client ask again. */
+export function reconnectLater(): Response {
+  return respond(`retry: ${RECONNECT_DELAY}\n\n`, 200, HEADERS);
+}
+
 /**
  * Sends `values` as server-sent events, at the client's pace: while it is not reading, only the latest value is kept.
  * Nothing is subscribed before the first read, or after the client has gone.
  */
-export function eventStream<T extends object>(
+export function eventStream<T extends object, C>(
   values: Observable<T>,
   gone: AbortSignal,
-  toEvent: (value: T) => Promise<ServerEvent>,
+  { admit, toEvent }: Audience<T, C>,
 ): Response {
   let subscription: Subscription | undefined;
   let latest: T | undefined;
@@ -48,8 +75,14 @@ export function eventStream<T extends object>(
     if (!latest && !subscription.closed) await new Promise<void>((resolve) => (wake = resolve));
     const value = latest;
     latest = undefined;
-    if (!value) return subscription.closed ? undefined : ':\n\n';
-    const { id, data } = await toEvent(value);
+    if (!value && subscription.closed) return undefined;
+    const client = await admit();
+    if (client === undefined) {
+      subscription.unsubscribe();
+      return undefined;
+    }
+    if (!value) return ':\n\n';
+    const { id, data } = await toEvent(value, client);
     return `id: ${id}\ndata: ${JSON.stringify(data)}\n\n`;
   };
 
@@ -66,10 +99,5 @@ export function eventStream<T extends object>(
       subscription?.unsubscribe();
     },
   };
-  return respond(new ReadableStream(source, { highWaterMark: 0 }), 200, {
-    'content-type': 'text/event-stream',
-    // These keep compression middleware and nginx from holding events back.
-    'cache-control': 'no-store, no-transform',
-    'x-accel-buffering': 'no',
-  });
+  return respond(new ReadableStream(source, { highWaterMark: 0 }), 200, HEADERS);
 }

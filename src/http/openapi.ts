@@ -4,7 +4,7 @@ import { MAX_HISTORY_LIMIT, MAX_LIMIT } from './requests.js';
 import { ref, schemas } from './schemas.js';
 
 const PROBLEMS: Record<ProblemStatus, string> = {
-  400: 'The body, the id or a parameter is malformed.',
+  400: 'The body or the id is malformed, or a parameter is unknown, repeated or malformed.',
   403: 'The caller may not do this.',
   404: "There is no such execution, or it is another owner's.",
   409: 'The request does not fit the stored execution.',
@@ -68,7 +68,9 @@ const paths = {
     post: {
       operationId: 'submit',
       summary: 'Submit an execution',
-      description: 'With an id it is safe to repeat: the same saga and input give the stored execution.',
+      description:
+        'With an id it is safe to repeat: the same saga and input give the stored execution. ' +
+        'The id of a caller who is confined to an owner is a key within that owner, and the answer has the real id.',
       requestBody: required('Up to 1 MiB.', ref('Submission')),
       responses: { 202: accepted, ...problems(409, 413, 415, 422) },
     },
@@ -99,6 +101,9 @@ const paths = {
     get: {
       operationId: 'watch',
       summary: 'Follow an execution until it ends',
+      description:
+        'The stream ends when the caller loses access. In place of a 503, a client that accepts text/event-stream gets ' +
+        'a stream that tells it to reconnect.',
       parameters: [id, { name: 'Last-Event-ID', in: 'header', schema: { type: 'string' } }],
       responses: {
         200: body("Server-sent events. Each one's data is an Execution.", 'text/event-stream', { type: 'string' }),

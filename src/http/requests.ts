@@ -78,6 +78,17 @@ async function readJson(request: Request, ifEmpty: string): Promise<unknown> {
   }
 }
 
+/** A filter that was passed over would answer with everything, and one that is given twice with half. */
+export function checkParameters(request: Request, known: readonly string[] = []): void {
+  const query = new URL(request.url).searchParams;
+  for (const name of query.keys()) {
+    if (!known.includes(name)) {
+      throw new Problem(400, `The query may have ${known.join(', ') || 'no parameter'}, but has ${show(name)}`);
+    }
+    if (query.getAll(name).length > 1) throw new Problem(400, `The query has ${name} more than once`);
+  }
+}
+
 /** A parameter of the query, in which an empty value is no value. */
 export function readParameter(request: Request, name: string): string | undefined {
   return new URL(request.url).searchParams.get(name) || undefined;
@@ -91,6 +102,8 @@ export function readFlag(request: Request, name: string): boolean | undefined {
   return flag === undefined ? undefined : flag === 'true';
 }
 
+export const PAGE_PARAMETERS = ['limit', 'cursor'];
+
 /** The engine checks the cursor. */
 export function readPageOptions(request: Request, maxLimit = MAX_LIMIT): PageOptions {
   const limit = readParameter(request, 'limit');
@@ -101,6 +114,8 @@ export function readPageOptions(request: Request, maxLimit = MAX_LIMIT): PageOpt
   checkArgument('limit', limit, optional(aLimit));
   return { cursor: readParameter(request, 'cursor'), limit: limit ? Number(limit) : undefined };
 }
+
+export const LIST_PARAMETERS = ['status', 'saga', 'partition', 'waitingForSignal', ...PAGE_PARAMETERS];
 
 /** The query of `GET /executions`. The engine checks the filters. */
 export function readListOptions(request: Request): ListOptions {

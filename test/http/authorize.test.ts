@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { createApi } from 'rxjs-juggle/http';
 import { describe, expect, it } from 'vitest';
 import { rig } from './rig.js';
 
 const byHeader = (request) => !request.headers.has('user') || { owner: request.headers.get('user') };
+const ownerSagas = ['echo'];
 const as = (user) => ({ user });
 
 const idRoutes = ({ get, post }, id, headers) =>
@@ -23,7 +25,7 @@ describe('authorize', () => {
     const authorize = (request, action) => asked.push([request.headers.get('user'), action]) > 0;
     const { get, post } = rig({ authorize });
     await post('/executions', { saga: 'echo', input: [1], id: 'a' }, as('u'));
-    for (const path of ['?saga=gated', '/a?saga=lie', '/a/events', '/b']) await get(`/executions${path}`, as('u'));
+    for (const path of ['?saga=gated', '/a', '/a/events', '/b']) await get(`/executions${path}`, as('u'));
     for (const path of ['cancel', 'resume']) await post(`/executions/a/${path}`, { saga: 'lie' }, as('u'));
     expect(asked).toEqual([
       ['u', { type: 'submit', saga: 'echo', id: 'a', input: [1] }],
@@ -77,19 +79,38 @@ describe('authorize', () => {
 
 describe('an owner', () => {
   it('is given to submissions with the partition, and nothing else of the grant is', async () => {
-    const { post, engine } = rig({ authorize: (_, { input }) => ({ owner: 'alice', partition: input, id: 'user-1' }) });
-    await post('/executions', { saga: 'echo', input: 'p', id: 'a' });
-    expect(await engine.get('a')).toMatchObject({ owner: 'alice', partition: 'p' });
+    const { post, engine } = rig({
+      ownerSagas,
+      authorize: (_, { input }) => ({ owner: 'alice', partition: input, id: 'user-1' }),
+    });
+    const { body } = await post('/executions', { saga: 'echo', input: 'p' });
+    expect(body.id).not.toBe('user-1');
+    expect(await engine.get(body.id)).toMatchObject({ owner: 'alice', partition: 'p' });
   });
 
-  it('lists only its own, whatever it asks for', async () => {
-    const { post, get } = rig({ authorize: byHeader });
-    await post('/executions', { saga: 'echo', id: 'a' }, as('alice'));
-    await post('/executions', { saga: 'echo', id: 'b' }, as('bob'));
-    await post('/executions', { saga: 'echo', id: 'c' });
-    const ids = async (query, headers) =>
-      (await get(`/executions${query}`, headers)).body.executions.map(({ id }) => id);
-    expect([await ids('?owner=alice', as('bob')), await ids('')]).toEqual([['b'], ['c', 'b', 'a']]);
+  it('lists only its own', async () => {
+    const { engine, get } = rig({ authorize: byHeader });
+    for (const [id, owner] of [['a', 'alice'], ['b', 'bob'], ['c']]) await engine.submit('echo', 0, { id, owner });
+    const ids = async (headers) => (await get('/executions', headers)).body.executions.map(({ id }) => id);
+    expect([await ids(as('bob')), await ids()]).toEqual([['b'], ['c', 'b', 'a']]);
+  });
+
+  it.each([
+    [undefined, [403, 403, 403]],
+    [ownerSagas, [202, 403, 403]],
+  ])('submits only the ownerSagas %j, and learns of no other', async (ownerSagas, expected) => {
+    const { post, engine } = rig({ authorize: byHeader, ownerSagas });
+    const submit = (saga) => post('/executions', { saga }, as('alice'));
+    expect(statuses(await Promise.all(['echo', 'gated', 'unknown'].map(submit)))).toEqual(expected);
+    expect((await engine.list()).executions.map(({ saga }) => saga)).toEqual(ownerSagas ?? []);
+    expect((await post('/executions', { saga: 'gated' })).status).toBe(202);
+  });
+
+  it('needs ownerSagas that the engine has', () => {
+    expect(() => rig({ ownerSagas: 'echo' })).toThrow('ownerSagas must be an array');
+    expect(() => rig({ ownerSagas: ['echo', 'ecko'] })).toThrow(
+      "ownerSagas[1] must be the name of one of the engine's",
+    );
   });
 
   it.each(['alice', undefined])('finds an execution of %s just as absent as an unknown one', async (owner) => {
@@ -104,14 +125,19 @@ describe('an owner', () => {
     expect(statuses(await idRoutes(api, 'a', owner && as(owner)))).toEqual([200, 200, 202, 202]);
   });
 
-  it("learns only that an id is taken when it submits another's", async () => {
-    const { post, engine } = rig({ authorize: byHeader });
-    const submit = (user, saga, input) => post('/executions', { saga, input, id: 'a' }, as(user));
-    await submit('alice', 'echo', 1);
-    const guesses = [await submit('bob', 'echo', 1), await submit('bob', 'echo', 2), await submit('bob', 'gated', 1)];
-    expect(statuses(guesses)).toEqual([409, 409, 409]);
-    expect(new Set(guesses.map(({ body }) => body.detail)).size).toBe(1);
-    expect((await engine.get('a')).owner).toBe('alice');
+  it("has ids of its own, and can neither test nor take another's", async () => {
+    const { post, get, engine } = rig({ authorize: byHeader, ownerSagas });
+    const submit = (user, input, id = 'order-1') => post('/executions', { saga: 'echo', input, id }, as(user));
+    const first = await submit('alice', 1);
+    const { id } = first.body;
+    expect(id).toBe(createHash('sha256').update('["alice","order-1"]').digest('hex').slice(0, 32));
+    expect((await get(first.headers.get('location'), as('alice'))).body.id).toBe(id);
+    expect([(await submit('alice', 1)).body.id, (await submit('alice', 2)).status]).toEqual([id, 409]);
+
+    await engine.submit('gated', 0, { id: 'order-1' });
+    const others = [await submit('bob', 2), await submit('bob', 2, id)];
+    expect(statuses(others)).toEqual([202, 202]);
+    expect((await engine.list()).executions).toHaveLength(4);
   });
 
   it('is shown nothing of another execution that reuses an id while its list is being read', async () => {

@@ -77,6 +77,47 @@ describe("an execution's events", () => {
     expect(world.storeCalls.filter((call) => call === 'read').length).toBeLessThanOrEqual(2);
   });
 
+  it.each([
+    ['refuses', false],
+    ['confines to another owner', { owner: 'bob' }],
+  ])('end before the next one once authorize %s', async (_, later) => {
+    let answer = true;
+    const { engine, get } = rig({ authorize: () => answer });
+    await engine.submit('gated', undefined, { id: 'a', owner: 'alice' });
+    const { stream } = await get('/executions/a/events');
+    expect((await stream.next()).data.status).toBe('pending');
+    answer = later;
+    await engine.cancel('a');
+    expect(await stream.nextText()).toBeUndefined();
+  });
+
+  it('end within 15 quiet seconds of a revocation, and leave no timer', async () => {
+    vi.useFakeTimers();
+    let isAllowed = true;
+    const { engine, get } = rig({ authorize: () => isAllowed });
+    await engine.submit('gated', undefined, { id: 'a' });
+    const { stream } = await get('/executions/a/events');
+    await Promise.all([stream.next(), vi.advanceTimersByTimeAsync(50)]);
+    isAllowed = false;
+    const [text] = await Promise.all([stream.nextText(), vi.advanceTimersByTimeAsync(15_000)]);
+    expect([text, vi.getTimerCount()]).toEqual([undefined, 0]);
+  });
+
+  it.each([{ accept: 'text/event-stream' }, { 'last-event-id': 'pending' }])(
+    'tell a client with %j to reconnect during an outage',
+    async (headers) => {
+      const { engine, get, world } = rig();
+      await engine.submit('gated', undefined, { id: 'a' });
+      world.storeIsDown = true;
+      const { status, stream } = await get('/executions/a/events', headers);
+      expect([status, await stream.nextText(), await stream.nextText()]).toEqual([200, 'retry: 3000\n\n', undefined]);
+      expect(world.reported).toMatchObject([{ name: 'StoreUnavailableError' }]);
+      world.storeIsDown = false;
+      expect((await (await get('/executions/a/events', headers)).stream.next()).data.status).toBe('pending');
+      expect((await get('/executions/b/events', headers)).status).toBe(404);
+    },
+  );
+
   it('hold nothing for a HEAD request', async () => {
     vi.useFakeTimers();
     const { post, api } = rig();
@@ -91,7 +132,7 @@ describe('an event stream', () => {
   async function open(gone = new AbortController()) {
     const values = new Subject();
     const toEvent = vi.fn(async (data) => ({ id: 'i', data }));
-    const reader = eventStream(values, gone.signal, toEvent).body.getReader();
+    const reader = eventStream(values, gone.signal, { admit: async () => true, toEvent }).body.getReader();
     const read = async () => new TextDecoder().decode((await reader.read()).value);
     const first = read();
     await vi.waitUntil(() => values.observed || gone.signal.aborted);

@@ -141,9 +141,7 @@ describe('an owner', () => {
     const { get, engine } = operated();
     for (const owner of ['alice', 'bob', 'bob']) await engine.submit(owner === 'bob' ? 'gated' : 'echo', 0, { owner });
     const pending = async (query, headers) => (await get(`/counts${query}`, headers)).body.pending;
-    expect([await pending(''), await pending('?saga=gated'), await pending('?owner=bob', as('alice'))]).toEqual([
-      3, 2, 1,
-    ]);
+    expect([await pending(''), await pending('?saga=gated'), await pending('', as('alice'))]).toEqual([3, 2, 1]);
     expect((await get('/sagas', as('alice'))).body.sagas).toEqual(['echo']);
     expect((await get('/sagas')).body.sagas).toHaveLength(4);
   });
@@ -203,7 +201,11 @@ describe('a priority', () => {
   it('comes from authorize, and never from a client', async () => {
     const order = [];
     const sagas = [defineSaga('noted').step('note', { execute: ({ input }) => void order.push(input) })];
-    const { post, work } = operated({ sagas, authorize: (_, { input }) => ({ owner: 'alice', priority: input }) });
+    const { post, work } = operated({
+      sagas,
+      ownerSagas: ['noted'],
+      authorize: (_, { input }) => ({ owner: 'alice', priority: input }),
+    });
     for (const input of [0, 5, -1]) await post('/executions', { saga: 'noted', input });
     expect((await post('/executions', { saga: 'noted', input: 0, priority: 9 })).status).toBe(400);
     work();

@@ -59,6 +59,7 @@ async function main() {
   await engine.schedule('stocktaking', { cron: '*/5 * * * *', saga: 'inventory', input: undefined });
   const api = createApi(engine, {
     authorize,
+    ownerSagas: engine.sagaNames,
     actions: ['signal', 'discard', 'schedules', 'limits'],
     present: (execution) => execution,
   });

@@ -26,6 +26,7 @@ export const api = createApi(engine, {
     if (user.isOperator) return true;
     return type !== 'resume' && { owner: user.id };
   },
+  ownerSagas: ['report'],
   present: async (execution, request) => {
     const user = await userOf(request);
     return user?.isOperator ? execution : { outputs: execution.outputs };

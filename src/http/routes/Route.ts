@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine/contract/Engine.js';
 import type { Access } from '../access.js';
-import type { OptionalAction } from '../Api.js';
+import type { OptionalAction, Report } from '../Api.js';
 import type { Presenter } from '../presenter.js';
 
 /** What routes are made of. */
@@ -10,11 +10,14 @@ export interface Parts {
   readonly presenter: Presenter;
   /** The base path, without a slash at its end. */
   readonly base: string;
+  readonly report: Report;
 }
 
 export interface Route {
   readonly method: 'GET' | 'POST';
   readonly path: string;
+  /** All that its query may have. Default: nothing. */
+  readonly parameters?: readonly string[];
   /** The route exists only if `actions` names this. */
   readonly needs?: OptionalAction;
   /** Throws what it refuses. */

@@ -3,11 +3,13 @@ import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import { MAX_PAGE_SIZE } from '../../engine/contract/arguments.js';
 import type { DurableExecution, ExecutionSummary } from '../../engine/contract/DurableExecution.js';
-import { type Caller, hasSameAccess } from '../access.js';
-import { eventStream } from '../eventStream.js';
-import { Problem } from '../Problem.js';
+import { type Caller, hasSameAccess, maySee } from '../access.js';
+import { eventStream, isEventSource, reconnectLater } from '../eventStream.js';
+import { ownedId } from '../ownedId.js';
+import { Problem, toProblem } from '../Problem.js';
 import {
   MAX_HISTORY_LIMIT,
+  PAGE_PARAMETERS,
   readDiscard,
   readPageOptions,
   readSignal,
@@ -20,20 +22,21 @@ import { eventView } from '../views/history.js';
 import type { Parts, Route } from './Route.js';
 
 /** The routes that concern one execution. */
-export function executionRoutes({ engine, access, presenter, base }: Parts): Route[] {
+export function executionRoutes({ engine, access, presenter, base, report }: Parts): Route[] {
   async function accepted(execution: DurableExecution, caller: Caller): Promise<Response> {
     const location = `${base}/executions/${encodeURIComponent(execution.id)}`;
     return json(await presenter.whole(execution, caller), 202, { location });
   }
 
   async function submit(request: Request): Promise<Response> {
-    const { saga, input, id } = await readSubmission(request);
-    const caller = await access.admit(request, { type: 'submit', saga, id, input });
+    const { saga, input, id: given } = await readSubmission(request);
+    const caller = await access.admit(request, { type: 'submit', saga, id: given, input });
     const { owner, partition, priority } = caller;
+    const id = given === undefined || owner === undefined ? given : await ownedId(owner, given);
     const execution = await engine.submit(saga, input, { id, owner, partition, priority }).catch((error: unknown) => {
       // The engine's message says which of the three differs, and so tells of an execution that may be another's.
       if (!(error instanceof ConflictError)) throw error;
-      throw new Problem(409, `The id ${id} is taken by an execution with another saga, input or owner`);
+      throw new Problem(409, `The id ${given} is taken by an execution with another saga, input or owner`);
     });
     return accepted(execution, caller);
   }
@@ -43,17 +46,35 @@ export function executionRoutes({ engine, access, presenter, base }: Parts): Rou
   }
 
   async function events(request: Request, id: string): Promise<Response> {
-    const [opened, caller] = await access.glance(request, { type: 'read', id });
+    try {
+      return await openStream(request, id);
+    } catch (error) {
+      // An EventSource gives up for good at any status but 200.
+      if (!isEventSource(request) || toProblem(error).status !== 503) throw error;
+      report(error, request);
+      return reconnectLater();
+    }
+  }
+
+  async function openStream(request: Request, id: string): Promise<Response> {
+    const [opened] = await access.glance(request, { type: 'read', id });
     // An EventSource reconnects whenever a stream ends, until it gets a 204.
     if (hasEnded(opened.status) && request.headers.get('last-event-id') === eventId(opened)) return respond(null, 204);
 
     // A stream may be open for days, so its closures must not hold the execution, and with it the input.
     const { owner, saga } = opened;
     const snapshots = engine.watch(id).pipe(takeWhile((now) => hasSameAccess({ owner, saga }, now)));
-    return eventStream(snapshots, request.signal, async (execution) => ({
-      id: eventId(execution),
-      data: await presenter.whole(execution, caller),
-    }));
+    return eventStream(snapshots, request.signal, {
+      admit: () =>
+        access.admit(request, { type: 'read', id, saga }).then(
+          (caller) => (maySee(caller, { owner }) ? caller : undefined),
+          () => undefined,
+        ),
+      toEvent: async (execution, caller) => ({
+        id: eventId(execution),
+        data: await presenter.whole(execution, caller),
+      }),
+    });
   }
 
   async function history(request: Request, id: string): Promise<Response> {
@@ -94,7 +115,7 @@ export function executionRoutes({ engine, access, presenter, base }: Parts): Rou
     { method: 'POST', path: '/executions', answer: submit },
     { method: 'GET', path: '/executions/:id', answer: read },
     { method: 'GET', path: '/executions/:id/events', answer: events },
-    { method: 'GET', path: '/executions/:id/history', answer: history },
+    { method: 'GET', path: '/executions/:id/history', parameters: PAGE_PARAMETERS, answer: history },
     { method: 'POST', path: '/executions/:id/cancel', answer: control('cancel') },
     { method: 'POST', path: '/executions/:id/resume', answer: control('resume') },
     { method: 'POST', path: '/executions/:id/signal', answer: signal, needs: 'signal' },

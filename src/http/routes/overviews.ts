@@ -1,4 +1,11 @@
-import { readFlag, readListOptions, readPageOptions, readParameter } from '../requests.js';
+import {
+  LIST_PARAMETERS,
+  PAGE_PARAMETERS,
+  readFlag,
+  readListOptions,
+  readPageOptions,
+  readParameter,
+} from '../requests.js';
 import { json } from '../responses.js';
 import type { ListBody } from '../views/bodies.js';
 import { summaryView } from '../views/execution.js';
@@ -58,10 +65,10 @@ export function overviewRoutes({ engine, access, presenter }: Parts): Route[] {
   }
 
   return [
-    { method: 'GET', path: '/executions', answer: list },
-    { method: 'GET', path: '/counts', answer: counts },
+    { method: 'GET', path: '/executions', parameters: [...LIST_PARAMETERS, 'brief'], answer: list },
+    { method: 'GET', path: '/counts', parameters: ['saga'], answer: counts },
     { method: 'GET', path: '/sagas', answer: sagas },
-    { method: 'GET', path: '/schedules', answer: schedules, needs: 'schedules' },
+    { method: 'GET', path: '/schedules', parameters: PAGE_PARAMETERS, answer: schedules, needs: 'schedules' },
     { method: 'GET', path: '/limits', answer: limits, needs: 'limits' },
   ];
 }
