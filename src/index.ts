@@ -63,16 +63,26 @@ export type { ExecutionOptions } from '../operators/saga/memory/ExecutionPool.js
 export { runSaga, type RunSagaConfig } from '../operators/saga/runSaga.js';
 export type {
   GroupBuilder,
+  ItemPaths,
   NewSaga,
   Outputs,
+  PathsUnder,
   Saga,
   SagaBuilder,
   Signal,
   SignalsUnder,
   StepOutput,
+  Winner,
 } from '../operators/saga/definition/Saga.js';
 export { SagaError } from '../operators/saga/events/SagaError.js';
-export type { Outline, SagaEvent, SagaEventBase, SagaEventDetail } from '../operators/saga/events/SagaEvent.js';
+export type {
+  Outline,
+  PathOf,
+  SagaEvent,
+  SagaEventBase,
+  SagaEventDetail,
+  StepCompleted,
+} from '../operators/saga/events/SagaEvent.js';
 export {
   InvalidInputError,
   type SchemaIssue,

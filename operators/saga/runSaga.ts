@@ -14,7 +14,7 @@ import { SagaError } from './events/SagaError.js';
 import type { SagaEvent } from './events/SagaEvent.js';
 
 /** The options of {@link runSaga}. */
-export interface RunSagaConfig<I = unknown, O = object, S = object> extends ExecutionOptions<I, S> {
+export interface RunSagaConfig<I = unknown, O = object, S = object, T = object> extends ExecutionOptions<I, S> {
   /** The most executions that run at once; the others queue. An Observable sets it live, and 0 pauses. Default: 1. */
   maxConcurrent?: number | Observable<number>;
   /**
@@ -23,7 +23,7 @@ export interface RunSagaConfig<I = unknown, O = object, S = object> extends Exec
    */
   cancel?: Trigger;
   /** Gets the events that follow an unsubscribe. Without it, a `stuck` among them is an unhandled RxJS error. */
-  afterUnsubscribe?: (event: SagaEvent<I, O>) => void;
+  afterUnsubscribe?: (event: SagaEvent<I, O, T>) => void;
 }
 
 /**
@@ -40,10 +40,10 @@ export interface RunSagaConfig<I = unknown, O = object, S = object> extends Exec
  * A failed execution is an event, and the others go on. Unsubscribing cancels: what has started is still rolled back.
  * An execution that waits keeps its slot.
  */
-export function runSaga<I, O, S = object>(
-  saga: Saga<I, O, string, unknown, S>,
-  config: RunSagaConfig<NoInfer<I>, NoInfer<Outputs<O>>, NoInfer<S>> = {},
-): OperatorFunction<I, SagaEvent<I, Outputs<O>>> {
+export function runSaga<I, O, S = object, T = object>(
+  saga: Saga<I, O, string, unknown, S, T>,
+  config: RunSagaConfig<NoInfer<I>, NoInfer<Outputs<O>>, NoInfer<S>, NoInfer<T>> = {},
+): OperatorFunction<I, SagaEvent<I, Outputs<O>, T>> {
   check('runSaga', 'the saga', saga, aSaga);
   checkOptions('runSaga', config, {
     maxConcurrent: optional(aLimit),
@@ -57,7 +57,7 @@ export function runSaga<I, O, S = object>(
   });
   checkOrder('runSaga', config);
   ratesOf('runSaga', [planOf(saga)]);
-  return runPlan(planOf(saga), { ...config } as RunSagaConfig<I, Outputs<O>>);
+  return runPlan(planOf(saga), { ...config } as RunSagaConfig<I>) as OperatorFunction<I, SagaEvent<I, Outputs<O>, T>>;
 }
 
 /** {@link runSaga}, for a plan and options that have been checked. */

@@ -1,6 +1,6 @@
 import { defer, finalize, map, type SchedulerLike, timer } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
-import { type Node, pathsOf, type Tree, type Work } from './trees.js';
+import { type Node, nodesOf, pathsOf, type Tree, type Work } from './trees.js';
 
 /** One call of a callback. */
 export interface Call {
@@ -42,8 +42,7 @@ export class Stage {
   define(process: Process, { stages, deadline, schema }: Tree = this.tree): any {
     const parse = (value: unknown) => ({ value: `parsed ${String(value)}` });
     const validate = schema === 'plain' ? parse : async (value: unknown) => parse(value);
-    const add = (builder: any, [name, node]: [string, Node]) =>
-      builder[node.kind](name, { weight: node.weight, when: () => !node.skipped, ...this.#configOf(process, node) });
+    const add = this.#adder(process);
     return stages
       .map((stage) => Object.entries(stage))
       .reduce(
@@ -52,7 +51,21 @@ export class Stage {
       );
   }
 
-  #configOf(process: Process, node: Node): object {
+  #adder(process: Process) {
+    const add = (builder: any, [name, node]: [string, Node]): any => {
+      const common = { weight: node.weight, when: () => !node.skipped };
+      if (node.kind !== 'race' && node.kind !== 'switch') {
+        return builder[node.kind](name, { ...common, ...this.#configOf(process, node) });
+      }
+      const members = (group: any) => nodesOf(node.tree).reduce(add, group);
+      return node.kind === 'race'
+        ? builder.race(name, members, common)
+        : builder.switch(name, () => node.chosen, members, common);
+    };
+    return add;
+  }
+
+  #configOf(process: Process, node: Exclude<Node, { kind: 'race' | 'switch' }>): object {
     // What is asked twice answers differently, so a child whose input changes shows that it was.
     const input = () => `input ${++this.#asked}`;
     switch (node.kind) {

@@ -5,7 +5,21 @@ import { judge } from './laws.js';
 import { aTree } from './randomTrees.js';
 import { Stage } from './Stage.js';
 import { recordOf } from './stored.js';
-import { each, failing, flaky, type Node, pathsOf, step, takes, type Tree, treeOf } from './trees.js';
+import {
+  each,
+  failing,
+  flaky,
+  flatten,
+  isUnder,
+  type Node,
+  parentOf,
+  pathsOf,
+  race,
+  step,
+  takes,
+  type Tree,
+  treeOf,
+} from './trees.js';
 
 /** How a worker is stopped once its write number `after` is stored. Parking is a write too. */
 interface Stop {
@@ -62,19 +76,30 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
   await run();
 
   const { story } = stage;
-  const { verdict, outputs } = judge(tree, story, { interrupted: stops.length > 0 });
+  const { verdict, outputs, winners } = judge(tree, story, { interrupted: stops.length > 0 });
   const x = (await engine.get('x'))!;
   expect(x.reason ?? x.status).toBe(verdict);
   if (outputs) expect(x.outputs).toEqual(outputs);
 
   // Once a cancel is stored, nothing starts but a container, which does nothing by itself.
   const afterCancel = story.slice(storyAtCancel ?? story.length);
-  const starts = afterCancel.filter((it) => /^(step|retry)Started|^completed/.test(it.type));
-  expect(starts.filter(({ kind }) => !['child', 'each', 'repeat'].includes(kind))).toEqual([]);
+  const isUndoing = (it: any) =>
+    story.slice(0, story.indexOf(it)).some(({ type, step }) => type === 'compensationStarted' && step === it.step);
+  const starts = afterCancel.filter((it) => /^(step|retry)Started|^completed/.test(it.type) && !isUndoing(it));
+  expect(starts.filter(({ kind }) => !['child', 'each', 'repeat', 'race', 'switch'].includes(kind))).toEqual([]);
 
   // A signal that was accepted beats the deadline, but for one that came after it, for a `resume`.
   const missed = story.filter((it) => it.error?.name === 'DeadlineError' || /^fallback/.test(it.output));
   if (!story.some((it) => it.irreversible)) expect(missed.filter(({ step }) => accepted.includes(step))).toEqual([]);
+
+  // A signal that was accepted for a member wins its race, unless another came first or the execution had stopped.
+  for (const [path, winner] of winners) {
+    const first = accepted.find(
+      (it) => parentOf(it) === path && story.some((record) => record.step === it && record.type === 'stepWaiting'),
+    );
+    const stopped = story.find((record) => record.step === first && record.type === 'stepFailed')?.error.message;
+    if (first && (!stopped || stopped.includes(`"${winner}" won`))) expect(winner).toBe(first);
+  }
 
   /** Mends every callback, sends the signals that were refused, and resumes until that has taken effect. */
   const resume = async () => {
@@ -132,6 +157,35 @@ const SAGAS: Record<string, [Tree, string]> = {
     'completed',
   ],
   'a missed deadline': [treeOf({ a: step() }, { b: { kind: 'waitFor', signalAt: LONG, deadline: 5_000 } }), 'failed'],
+  'a race with a late loser and one that is stopped': [
+    treeOf(
+      { a: race({ b: takes(10), c: takes(30), d: { kind: 'child', tree: treeOf({ e: step() }, { f: poll }) } }) },
+      { g: failing() },
+    ),
+    'failed',
+  ],
+  'a signal that races a sleep and a poll, after an irreversible step': [
+    treeOf(
+      { a: step({ irreversible: true }) },
+      {
+        b: race({
+          c: { kind: 'waitFor', signalAt: 2_500 },
+          d: { kind: 'sleep', due: 2_600 },
+          e: poll,
+          f: flaky(9, 9, 2_000),
+        }),
+      },
+    ),
+    'completed',
+  ],
+  'a race whose loser cannot be undone': [
+    treeOf({ a: step() }, { b: race({ c: step(), d: takes(10, { compensate: { failures: 9 } }) }) }),
+    'stuck',
+  ],
+  'a switch': [
+    treeOf({ a: { kind: 'switch', chosen: 'c', tree: treeOf({ b: failing(), c: takes(10) }) } }, { d: step() }),
+    'completed',
+  ],
   'an each whose last child fails': [
     treeOf({ a: each(treeOf({ b: takes(10) }, { c: failing({ failsIn: [2] }) }), 2) }),
     'failed',
@@ -172,6 +226,7 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
   const tree = aTree(depth, { deadlines: true });
   const aCancel = fc.option(fc.nat(15), { nil: Infinity, freq: 2 });
   const runs = (numRuns: number) => ({
+    endOnFailure: true,
     seed: Number(process.env.SEED ?? 4),
     numRuns: Number(process.env.RUNS ?? numRuns),
   });
@@ -207,7 +262,7 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
         const { x, story, resume } = await play(it, []);
         if (x.status !== 'stuck') return;
         resumed++;
-        const { status } = await resume();
+        const { status, steps } = await resume();
         const forwardOnly = story.some((record) => record.irreversible);
         expect(status).toBe(forwardOnly ? 'completed' : 'failed');
 
@@ -218,7 +273,14 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
           ([path, node]: any) => node.compensate && stepsOf('stepStarted').includes(path),
         );
         const failedItems = stepsOf('stepFailed').filter((path) => /\/\d$/.test(path) && !completed.includes(path));
-        const isOwed = (path: string) => !forwardOnly || failedItems.some((item) => path.startsWith(`${item}/`));
+        const races = pathsOf(it).flatMap(([path, { kind }]) => (kind === 'race' ? path : []));
+        const winnerOf = (path: string) => flatten(steps).find((node) => node.path === path)?.winner;
+        const hasLost = (path: string) =>
+          races.some(
+            (one) => isUnder(path, one) && winnerOf(one) && !`${path}/`.startsWith(`${one}/${winnerOf(one)}/`),
+          );
+        const isOwed = (path: string) =>
+          !forwardOnly || hasLost(path) || failedItems.some((item) => isUnder(path, item));
         expect(undone.sort(byName)).toEqual(
           owed
             .map(([path]) => path)

@@ -23,6 +23,8 @@ class Judge {
   /** The containers, and the root, that have stopped going forward, each with the record that stopped it. */
   readonly halted = new Map<string, any>();
   readonly tolerated = new Set<string>();
+  /** The member that won each race or switch. */
+  readonly winners = new Map<string, string>();
   readonly undone = new Set<string>();
   readonly damage: any[] = [];
   forwardOnly = false;
@@ -59,9 +61,21 @@ class Judge {
     if (ENDINGS.includes(it.type)) this.ending = it;
   }
 
-  #isHalted = (path: string) => outwards(path).some((outer) => this.halted.has(outer));
-  /** The tolerated item that is rolled back alone with `path` in it, or else the root. */
-  #unitOf = (path: string) => outwards(path).find((outer) => this.tolerated.has(outer)) ?? '';
+  #isHalted = (path: string) => outwards(path).some((outer) => this.halted.has(outer) || this.winners.has(outer));
+  #hasMembers = (path: string) => ['race', 'switch'].includes(this.nodes.get(path)!.kind);
+  #hasLost = (path: string) => path !== '' && (this.winners.get(parentOf(path)) ?? path) !== path;
+  /** What is rolled back alone with `path` in it: a tolerated item, the race that it has lost, or else the root. */
+  #unitOf(path: string) {
+    const alone = outwards(path).find((outer) => this.tolerated.has(outer) || this.#hasLost(outer)) ?? '';
+    return this.#hasLost(alone) ? parentOf(alone) : alone;
+  }
+  /** The members of a race, or the chosen one of a switch. */
+  #membersOf(path: string): string[] {
+    const node: any = this.nodes.get(path);
+    return (node.chosen ? [node.chosen] : nodesOf(node.tree).map(([name]) => name)).map((name) => `${path}/${name}`);
+  }
+  #isSkipped = (path: string): boolean =>
+    this.nodes.get(path)!.skipped === true || (this.#hasMembers(path) && this.#membersOf(path).every(this.#isSkipped));
   #stopped = (path: string) => this.#isHalted(path) && (!this.forwardOnly || this.#unitOf(path) !== '');
   #is = (path: string, ...types: string[]) => types.includes(this.latest.get(path)?.type);
   #childrenOf = (path: string) => [...this.starts.keys()].filter((it) => parentOf(it) === path);
@@ -75,6 +89,10 @@ class Judge {
     const { step } = it;
     const [node, parent] = [this.nodes.get(step)!, parentOf(step)];
     const around = this.nodes.get(parent) as Extract<Node, { tree: Tree }>;
+    if (it.type === 'stepSkipped' && this.#is(step, 'stepStarted') && this.#hasMembers(step)) {
+      assert(this.#isSkipped(step), `${step} is skipped, though a member is not`);
+      return void this.starts.delete(step);
+    }
     assert(!this.latest.has(step), `${step} starts twice`);
     assert.equal(it.type === 'stepSkipped', node.skipped === true, `${step} defies its when`);
     assert(parent === '' || this.#is(parent, 'stepStarted'), `${step} starts outside its container`);
@@ -90,6 +108,8 @@ class Judge {
         .flatMap((stage) => Object.keys(stage))
         .map((other) => (parent ? `${parent}/${other}` : other));
       assert(paths.every(this.#isBehind), `${step} starts before its turn`);
+    } else if (this.#hasMembers(parent)) {
+      assert(this.#membersOf(parent).includes(step), `${step} was not chosen`);
     } else {
       const items = this.#childrenOf(parent);
       assert.equal(Number(name), items.length, `${step} starts out of order`);
@@ -123,7 +143,14 @@ class Judge {
     if (error?.name === 'CancelledError') assert(this.#isHalted(step), `${step} is stopped for no reason`);
     if (type === 'stepCompleted')
       assert.deepEqual(output, this.#outputOf(step, output), `${step} has the wrong output`);
-    if (this.tolerated.has(step)) this.#checkUndone(step);
+    if (this.tolerated.has(step) || this.winners.has(step)) this.#checkUndone(step);
+    const parent = parentOf(step);
+    const wins = type === 'stepCompleted' && this.#hasMembers(parent) && !this.halted.has(parent);
+    if (wins && !this.winners.has(parent)) this.winners.set(parent, step);
+    if (this.#hasMembers(step)) {
+      const hasWon = this.winners.has(step) && !this.halted.has(step);
+      assert.equal(type === 'stepCompleted', hasWon, `${step} ends against its members`);
+    }
     this.settled.set(step, it);
     if (type === 'stepFailed') this.#fail(step, it, it.abandoned);
   }
@@ -140,12 +167,15 @@ class Judge {
   outputsOf(path: string): unknown {
     const node = this.nodes.get(path)!;
     if (!('tree' in node)) return this.settled.get(path).output;
-    if (node.kind !== 'child') {
+    const winner = this.winners.get(path);
+    if (winner) return { name: winner.slice(path.length + 1), output: this.outputsOf(winner) };
+    if ('count' in node) {
       const items = Array.from({ length: node.count }, (_, n) => `${path}/${n}`);
       return items.map((item) => (this.tolerated.has(item) ? undefined : this.outputsOf(item)));
     }
-    const ran = nodesOf(node.tree).filter(([, { skipped }]) => !skipped);
-    return Object.fromEntries(ran.map(([name]) => [name, this.outputsOf(path ? `${path}/${name}` : name)]));
+    const pathOf = (name: string) => (path ? `${path}/${name}` : name);
+    const ran = nodesOf(node.tree).filter(([name]) => !this.#isSkipped(pathOf(name)));
+    return Object.fromEntries(ran.map(([name]) => [name, this.outputsOf(pathOf(name))]));
   }
 
   #missDeadline(it: any) {
@@ -160,18 +190,19 @@ class Judge {
     this.#fail(branch, it, false);
   }
 
-  /** A failure halts all around it, up to the first list that may tolerate it. */
+  /** A failure halts all around it, up to the first list that may tolerate it, or race that has been won. */
   #fail(path: string, it: any, damage: boolean) {
     if (damage) this.damage.push(it);
     for (const inner of outwards(path).slice(0, -1)) {
       const outer = parentOf(inner);
       const list = this.nodes.get(outer)!;
-      if (!damage && this.tolerated.has(inner)) return;
+      if (!damage && (this.tolerated.has(inner) || this.winners.has(outer))) return;
       if (!damage && list.kind === 'each' && !this.#isHalted(outer)) {
         const room = [...this.tolerated].filter((item) => parentOf(item) === outer).length < list.maxFailures;
         if (room) return void this.tolerated.add(inner);
       }
-      if (!this.halted.has(outer)) this.halted.set(outer, this.halted.get(inner) ?? it);
+      if (!this.halted.has(outer))
+        this.halted.set(outer, this.winners.has(outer) ? it : (this.halted.get(inner) ?? it));
     }
   }
 
@@ -220,9 +251,10 @@ class Judge {
       `${step}.${callback} is called out of turn`,
     );
     assert(context.idempotencyKey.endsWith(`/${step}${undoing ? '/compensate' : ''}`), `${step} has the wrong key`);
-    const known = this.inputs.get(parentOf(step)) ?? context.input;
+    const saga = outwards(parentOf(step)).find((outer) => !this.#hasMembers(outer))!;
+    const known = this.inputs.get(saga) ?? context.input;
     assert.equal(context.input, known, `the input of ${step} has changed`);
-    this.inputs.set(parentOf(step), known);
+    this.inputs.set(saga, known);
     if (callback !== 'execute' && !undoing) return;
 
     const [key, { attempt }] = [`${step}.${callback}`, context];
@@ -238,12 +270,11 @@ class Judge {
     const certain = settling.type === 'stepCompleted' ? settling.output : this.results.get(step);
     if (settling.type === 'stepCompleted' || !this.interrupted)
       assert.equal(context.output, certain, `${key} lacks its output`);
-    const cause = this.halted.get(this.#unitOf(step));
-    assert.equal(
-      context.error.message,
-      cause.error?.message ?? 'The execution was cancelled',
-      `${key} has the wrong error`,
-    );
+    const unit = this.#unitOf(step);
+    const why = this.winners.has(unit)
+      ? `Stopped because "${this.winners.get(unit)}" won`
+      : (this.halted.get(unit).error?.message ?? 'The execution was cancelled');
+    assert.equal(context.error.message, why, `${key} has the wrong error`);
     const abandoned = this.damage.filter((it) => it.abandoned).map((it) => it.step);
     const forward = beside.filter((it: any) => it.callback !== 'compensate' && isUnder(it.step, this.#unitOf(step)));
     assert(this.interrupted || forward.every((it: any) => abandoned.includes(it.step)), `${key} runs beside a step`);
@@ -281,7 +312,8 @@ export function judge(tree: Tree, story: readonly any[], { interrupted = false, 
   try {
     for (; heard < story.length; heard++) court.hear(story[heard]);
     const verdict = court.verdict();
-    return { verdict, outputs: verdict === 'completed' ? court.outputsOf('') : undefined, tolerated: court.tolerated };
+    const { tolerated, winners } = court;
+    return { verdict, outputs: verdict === 'completed' ? court.outputsOf('') : undefined, tolerated, winners };
   } catch (cause) {
     const lineOf = ({ at = '', type, callback = '', step = '', branch = '', error }: any) =>
       `${at}\t${type} ${callback} ${step}${branch} ${error?.message ?? ''}`;

@@ -6,7 +6,7 @@ import { World } from '../engine/world.js';
 import { judge } from './laws.js';
 import { aTree } from './randomTrees.js';
 import { Stage } from './Stage.js';
-import { pathsOf, type Tree } from './trees.js';
+import { flatten, pathsOf, type Tree } from './trees.js';
 
 const aStop = fc.option(
   fc.record({
@@ -40,14 +40,13 @@ async function play(tree: Tree, stop: any) {
   return stage.story;
 }
 
-const flatten = (steps: readonly any[]): any[] => steps.flatMap((step) => [step, ...flatten(step.children ?? [])]);
-
 it.each([0, 1, 2])('a tree of %i levels keeps every law in memory, whenever it is stopped', async (depth) => {
   const verdicts = new Set<string>();
   const property = fc.asyncProperty(aTree(depth, { timeouts: true }), aStop, async (tree, stop) => {
     const story = await play(tree, stop);
-    const { verdict, outputs, tolerated } = judge(tree, story);
+    const { verdict, outputs, tolerated, winners } = judge(tree, story);
     verdicts.add(verdict).add(tolerated.size > 0 ? 'tolerated' : verdict);
+    if (winners.size > 0) verdicts.add('won');
 
     const events = story.filter((it) => 'percent' in it);
     let snapshot: any;
@@ -64,6 +63,15 @@ it.each([0, 1, 2])('a tree of %i levels keeps every law in memory, whenever it i
   });
   await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 300) });
 
-  const all = ['abandoned', 'cancelled', 'compensationFailed', 'completed', 'failed', 'irreversible', 'tolerated'];
-  expect([...verdicts].sort()).toEqual(depth > 0 ? all : all.slice(0, -1));
+  const all = [
+    'abandoned',
+    'cancelled',
+    'compensationFailed',
+    'completed',
+    'failed',
+    'irreversible',
+    'tolerated',
+    'won',
+  ];
+  expect([...verdicts].sort()).toEqual(depth > 0 ? all : all.slice(0, -2));
 });

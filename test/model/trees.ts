@@ -33,6 +33,9 @@ export type Node = { skipped?: boolean; weight?: number } & (
   | { kind: 'child'; tree: Tree }
   | { kind: 'each'; tree: Tree; count: number; maxConcurrent: number; maxFailures: number }
   | { kind: 'repeat'; tree: Tree; count: number }
+  /** Its members are the one stage of its tree. */
+  | { kind: 'race'; tree: Tree }
+  | { kind: 'switch'; tree: Tree; chosen: string }
 );
 
 /** Stages in order. A stage of several nodes is a parallel group. */
@@ -46,13 +49,15 @@ export interface Tree {
 export const nodesOf = (tree: Tree): [string, Node][] => tree.stages.flatMap((stage) => Object.entries(stage));
 export const parentOf = (path: string) => path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 export const isUnder = (path: string, outer: string) => outer === '' || path.startsWith(`${outer}/`);
+/** The nodes of a snapshot, each before its children. */
+export const flatten = (steps: readonly any[]): any[] => steps.flatMap((it) => [it, ...flatten(it.children ?? [])]);
 
 /** Every node and item that a tree may run, by path. An item is a `child`. */
 export function pathsOf(tree: Tree, prefix = ''): [string, Node][] {
   return nodesOf(tree).flatMap(([name, node]): [string, Node][] => {
     const path = prefix + name;
     if (!('tree' in node)) return [[path, node]];
-    if (node.kind === 'child') return [[path, node], ...pathsOf(node.tree, `${path}/`)];
+    if (!('count' in node)) return [[path, node], ...pathsOf(node.tree, `${path}/`)];
     const items = Array.from({ length: node.count }, (_, n): [string, Node][] => [
       [`${path}/${n}`, { kind: 'child', tree: node.tree }],
       ...pathsOf(node.tree, `${path}/${n}/`),
@@ -75,3 +80,4 @@ export const each = (tree: Tree, maxConcurrent: number, maxFailures = 0): Node =
   maxConcurrent,
   maxFailures,
 });
+export const race = (members: Record<string, Node>): Node => ({ kind: 'race', tree: treeOf(members) });

@@ -5,7 +5,7 @@ import { nextUndo } from './rollback.js';
 /** The next move of one branch. Each branch is decided by itself, so one can go on while another runs or waits. */
 export function decide(situation: Situation): Move {
   const { branch, container, live, halted } = situation;
-  if (situation.rollsBack) return nextUndo(situation);
+  if (situation.rollsBack) return nextUndo(situation) ?? (situation.winner && !branch.cause ? COMPLETE : STOP);
 
   const done = branch.finished === branch.setup.size && !container?.nextInput;
   if (halted && live > 0) return WAIT;

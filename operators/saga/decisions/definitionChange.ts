@@ -1,6 +1,6 @@
 import type { Plan, PlannedNode } from '../definition/Plan.js';
 import { nodesIn, pathTo, positionIn } from '../state/paths.js';
-import { type Branch, isFinished, type NodeState, type SagaState } from '../state/state.js';
+import { type Branch, hasMembers, isFinished, type NodeState, type SagaState } from '../state/state.js';
 import { plannedIn } from './planned.js';
 
 /** Why the nodes that a log has reached no longer fit `plan`, if they do not. Those that it has not reached may differ. */
@@ -18,7 +18,7 @@ function changeIn(plan: Plan, branch: Branch, path: string | undefined, forwardO
     const change = changeOf(node, planned, forwardOnly);
     if (change) return `step "${node.path}" ${change}`;
     const stays = forwardOnly && !mayRollBackAlone(branch, node);
-    const within = node.body && 'plan' in planned && changeIn(planned.plan, node.body, node.path, stays);
+    const within = 'plan' in planned && changeWithin(planned.plan, node, stays);
     if (within) return within;
     reached = planned.stage;
   }
@@ -30,9 +30,18 @@ function changeIn(plan: Plan, branch: Branch, path: string | undefined, forwardO
   return passedOver && `step "${pathTo(path, passedOver)}" has not run, and stands before one that has`;
 }
 
-/** An item that a list tolerates is undone even after an irreversible step. */
-function mayRollBackAlone({ setup }: Branch, { body, completed }: NodeState): boolean {
-  return body?.setup.tolerated === true || (Boolean(setup.tolerance) && !completed);
+/** The members of a race or switch are settled when it starts, so each must still be there. */
+function changeWithin(plan: Plan, node: NodeState, forwardOnly: boolean): string | undefined {
+  if (!node.body) return undefined;
+  const members = hasMembers(node) ? nodesIn(node.body, node.path) : [];
+  const lost = members.find(({ name, kind }) => plannedIn(plan, false, name)?.kind !== kind);
+  if (lost) return `step "${lost.path}" was recorded as a ${lost.kind}, and is no longer defined as one`;
+  return changeIn(plan, node.body, node.path, forwardOnly);
+}
+
+/** An item that a list tolerates, and a race's loser, are undone even after an irreversible step. */
+function mayRollBackAlone({ setup }: Branch, { kind, body, completed }: NodeState): boolean {
+  return body?.setup.tolerated === true || ((kind === 'race' || Boolean(setup.tolerance)) && !completed);
 }
 
 function changeOf(node: NodeState, planned: PlannedNode, forwardOnly: boolean): string | undefined {

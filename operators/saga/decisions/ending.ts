@@ -1,7 +1,7 @@
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { descendantsOf } from '../state/paths.js';
-import type { NodeState, SagaState } from '../state/state.js';
+import { type NodeState, rollsBackAlone, type SagaState } from '../state/state.js';
 
 /** A message names no more steps than this. Their errors are all kept. */
 const MOST_NAMES = 20;
@@ -29,17 +29,22 @@ export function endingOf(state: SagaState, first: unknown): Fact {
   }
 
   // A container only passes on the failures in it, unless it is itself the cause.
-  const nodes = descendantsOf(state, ({ body }) => !body?.setup.tolerated || body.damaged)
+  const nodes = descendantsOf(state, ({ body }) => body && (body.damaged || !rollsBackAlone(body)))
     .filter((node) => !node.body || (node.path === step && !state.damaged))
     .reverse();
   const [reason, explanation, isBlamed] = REASONS.find(([, , blames]) => nodes.some(blames)) ?? REASONS[2];
   const failedToo = nodes.filter((node) => node.path !== step && !node.completed && isOwnError(node.error));
   const notUndone = nodes.filter((node) => node.status === 'compensationFailed');
-  const errors = [first, ...failedToo.map((node) => node.error), ...notUndone.map((node) => node.compensationError)];
+  // The failed compensation of a race's loser is itself the cause.
+  const later = notUndone.filter((node) => node.path !== step || node.compensationError !== first);
+  const errors = [first, ...failedToo.map((node) => node.error), ...later.map((node) => node.compensationError)];
 
   const names = nodes.filter(isBlamed).map(({ path }) => `"${path}"`);
   if (names.length > MOST_NAMES) names.splice(MOST_NAMES, Infinity, `and ${names.length - MOST_NAMES} more`);
-  const after = step?.includes('/') && reason !== 'irreversible' ? `, after "${step}" failed` : '';
+  const after =
+    step?.includes('/') && reason !== 'irreversible' && later.length === notUndone.length
+      ? `, after "${step}" failed`
+      : '';
   const error = new AggregateError(errors, `${explanation}: ${names.join(', ')}${after}`, { cause: first });
   return { type: 'stuck', reason, error };
 }

@@ -3,8 +3,8 @@ import { type Parsed, parseInput } from '../definition/schema.js';
 import { ConflictError } from '../events/ConflictError.js';
 import { hasEnded } from '../events/Execution.js';
 import { InvalidArgumentError } from '../events/InvalidArgumentError.js';
-import { nodesAlong } from '../state/paths.js';
-import { isFinished, type SagaState } from '../state/state.js';
+import { nodesAlong, nodesIn } from '../state/paths.js';
+import { hasMembers, isFinished, type SagaState } from '../state/state.js';
 import { plannedAt } from './planned.js';
 
 /** The value of a signal, as the schema of the `waitFor` at `path` gives it back. Any other path is refused. */
@@ -32,9 +32,16 @@ function whyClosed(state: SagaState, path: string, cancelled: boolean, now: numb
   if (!irreversible && (cause || cancelled)) return 'the execution is rolling back';
   const nodes = nodesAlong(state, path);
   if (nodes.some((node) => isFinished(node) || node.body?.setup.tolerated)) return 'its wait is over';
+  const decided = nodes.find(({ body }) => body?.setup.winner);
+  if (decided) return `"${decided.path}/${decided.body?.setup.winner}" has won`;
 
   const last = nodes.at(-1);
   if (last?.kind === 'each' && last.body) return `"${last.path}" has only ${last.body.setup.size} items`;
+  if (last?.body && hasMembers(last)) return `"${last.path}" started without it`;
+  const race = last?.path === path ? nodes.at(-2) : undefined;
+  const members = race?.body && hasMembers(race) ? nodesIn(race.body, race.path) : [];
+  const rival = members.find((it) => it.path !== path && it.status === 'waiting' && (it.wakeAt ?? Infinity) < now);
+  if (rival) return `the time of "${rival.path}" has come`;
   // A saga's own deadline does not apply once it only goes forward, and `resume` lifts it.
   const sagas = irreversible || status === 'stuck' ? [] : [state, ...nodes.map(({ body }) => body)];
   const deadlines = [last?.kind === 'waitFor' ? last.wakeAt : undefined, ...sagas.map((it) => it?.setup.deadlineAt)];

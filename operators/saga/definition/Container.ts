@@ -1,6 +1,6 @@
 import type { Rule } from '../../support/check.js';
 import type { Move, Situation } from './Move.js';
-import type { Plan } from './Plan.js';
+import type { Plan, PlannedNode } from './Plan.js';
 import type { Planned } from './Planned.js';
 import type { WhenContext } from './Step.js';
 
@@ -10,13 +10,18 @@ export type Ask = <T>(option: string, callback: (context: WhenContext) => T, exp
 /** What a container holds when it starts. */
 export interface Expansion {
   /** The input of each child. */
-  readonly inputs: readonly unknown[];
+  readonly inputs?: readonly unknown[];
+  /** The one node of its plan that it is to hold. Default: all. */
+  readonly only?: PlannedNode;
 }
 
 /** A node with a branch of other nodes in it. This is all that the interpreter knows of a kind of container. */
-export interface PlannedContainer extends Planned<'child' | 'each' | 'repeat'> {
-  /** Its branch has the `nodes` of `plan`, or `items`, each of which is a child that runs `plan`. */
-  readonly holds: 'nodes' | 'items';
+export interface PlannedContainer extends Planned<'child' | 'each' | 'repeat' | 'race' | 'switch'> {
+  /**
+   * What its branch has: the `nodes` of `plan`, which is a saga of its own; `items`, each of which is a child that
+   * runs `plan`; or the nodes of `plan` as `members`, which see the saga around it.
+   */
+  readonly holds: 'nodes' | 'items' | 'members';
   readonly plan: Plan;
   /** How many of its items are undone at once. Default: 1. */
   readonly maxConcurrent?: number;

@@ -11,10 +11,12 @@ export interface Situation {
   readonly container: PlannedContainer | undefined;
   /** How many of its nodes are really under way. */
   readonly live: number;
-  /** It, or a branch around it, has failed or is cancelled. */
+  /** It, or a branch around it, has failed, is cancelled or has a winner. */
   readonly halted: boolean;
   /** Its nodes are to be undone once they have settled. Otherwise that is left to a branch around it. */
   readonly rollsBack: boolean;
+  /** The member that has won its race, while the others are rolled back. */
+  readonly winner: string | undefined;
   /** The last of its settled nodes that the rollback has taken up. */
   readonly passed: Stack | undefined;
   /** Its input needs no more parsing. */

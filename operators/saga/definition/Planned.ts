@@ -2,6 +2,7 @@ import { aFunction, check, checkOptions, optional, type Rule, rule } from '../..
 import type { NodeKind } from '../events/Execution.js';
 import type { StepDefaults } from './defaults.js';
 import type { NamedRate } from './NamedRate.js';
+import type { Plan } from './Plan.js';
 import type { NodeConfig, OnFailure } from './Step.js';
 
 /** Where a node stands in its saga. */
@@ -13,6 +14,8 @@ export interface Site<K extends NodeKind = NodeKind> {
   /** Names the node in an error. */
   readonly owner: string;
   readonly defaults: StepDefaults;
+  /** The plan of the members that the user's callback adds. It refuses an irreversible one `where` that is given. */
+  readonly planMembers: (add: unknown, where?: string) => Plan;
 }
 
 /** What every node has, once it is checked and its defaults are filled in. */

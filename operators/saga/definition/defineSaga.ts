@@ -83,9 +83,9 @@ class NodeList {
     return [...this.#shared.values()].slice(0, this.length);
   }
 
-  /** @param group The stage of the parallel group that the node joins, if any. */
-  add({ name: saga, defaults }: Heading, kind: NodeKind, name: string, given: unknown[], group?: number): NodeList {
-    const owner = `Saga "${saga}"`;
+  /** @param group The group that the node joins, if any. */
+  add(heading: Heading, kind: NodeKind, name: string, given: unknown[], group?: Group): NodeList {
+    const owner = `Saga "${heading.name}"`;
     const branching = this.#shared.size > this.length;
     const nodes = branching ? new Map(this.toArray().map((node) => [node.name, node])) : this.#shared;
     check(owner, 'a step name', name, aNodeName);
@@ -95,9 +95,20 @@ class NodeList {
       name,
       rule('unique', () => !nodes.has(name)),
     );
-    const site = { kind, name, defaults, stage: group ?? this.length, owner: `${owner}, ${kind} "${name}"` };
+    const site: Site = {
+      kind,
+      name,
+      stage: group?.stage ?? this.length,
+      owner: `${owner}, ${kind} "${name}"`,
+      defaults: heading.defaults,
+      planMembers: (add, where) => {
+        const members = new Group(heading, new NodeList(), where).fill(site.owner, kind, add).toArray();
+        check(site.owner, 'the number of its members', members.length, aCountFrom(1));
+        return toPlan({ ...heading, schema: undefined, deadline: Infinity }, members);
+      },
+    };
     const node = (KINDS[kind] as (site: Site, ...given: unknown[]) => PlannedNode)(site, ...given);
-    refuseIrreversible(site.owner, node.irreversible && group !== undefined, 'in a parallel group');
+    if (group?.where) refuseIrreversible(site.owner, node.irreversible, group.where);
     return new NodeList(nodes.set(name, node));
   }
 }
@@ -147,17 +158,9 @@ class Definition extends Builder {
     return new Definition({ ...this.#heading, schema }, this.#nodes);
   }
 
-  parallel(members: (group: Group) => Group): Definition {
-    const owner = `Saga "${this.name}"`;
-    check(owner, 'the argument of parallel', members, aFunction);
-    const group = members(new Group(this.#heading, this.#nodes));
-    check(
-      owner,
-      "the result of parallel's callback",
-      group,
-      rule('the group', (it) => it instanceof Group),
-    );
-    return new Definition(this.#heading, group.nodes);
+  parallel(add: unknown): Definition {
+    const group = new Group(this.#heading, this.#nodes, 'in a parallel group');
+    return new Definition(this.#heading, group.fill(`Saga "${this.name}"`, 'parallel', add));
   }
 
   protected add(kind: NodeKind, name: string, given: unknown[]): Definition {
@@ -167,19 +170,30 @@ class Definition extends Builder {
 
 /** Grows in place, so that a member added in a loop, whose result nobody keeps, is not lost. */
 class Group extends Builder {
-  nodes: NodeList;
+  readonly stage: number;
+  /** Set if its members run beside each other, and so cannot be irreversible. */
+  readonly where: string | undefined;
   readonly #heading: Heading;
-  readonly #stage: number;
+  #nodes: NodeList;
 
-  constructor(heading: Heading, nodes: NodeList) {
+  constructor(heading: Heading, nodes: NodeList, where: string | undefined) {
     super();
-    this.nodes = nodes;
+    this.stage = nodes.length;
+    this.where = where;
     this.#heading = heading;
-    this.#stage = nodes.length;
+    this.#nodes = nodes;
+  }
+
+  /** Lets the callback that was given to `method` add the members. */
+  fill(owner: string, method: string, add: unknown): NodeList {
+    check(owner, `the argument of ${method}`, add, aFunction);
+    const theGroup = rule('the group', (it) => it === this);
+    check(owner, `the result of ${method}'s callback`, (add as (group: Group) => unknown)(this), theGroup);
+    return this.#nodes;
   }
 
   protected add(kind: NodeKind, name: string, given: unknown[]): Group {
-    this.nodes = this.nodes.add(this.#heading, kind, name, given, this.#stage);
+    this.#nodes = this.#nodes.add(this.#heading, kind, name, given, this);
     return this;
   }
 }

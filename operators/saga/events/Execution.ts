@@ -5,8 +5,8 @@
 export type ExecutionStatus =
   'pending' | 'running' | 'compensating' | 'completed' | 'failed' | 'cancelled' | 'stuck' | 'discarded';
 
-/** What a node of a saga is: a step, one of three waits, or one of three containers. A later release may add a kind. */
-export type NodeKind = 'step' | 'sleep' | 'poll' | 'waitFor' | 'child' | 'each' | 'repeat';
+/** What a node of a saga is: a step, one of three waits, or one of five containers. A later release may add a kind. */
+export type NodeKind = 'step' | 'sleep' | 'poll' | 'waitFor' | 'child' | 'each' | 'repeat' | 'race' | 'switch';
 
 /** Where a step stands. A later release may add a status. */
 export type StepStatus =
@@ -58,7 +58,12 @@ export interface ExecutionStep {
   readonly wakeAt?: number;
   /** Set once it has started as an irreversible step. */
   readonly irreversible?: true;
-  /** The steps of a `child`, or the items of an `each` or `repeat`, once it has started. */
+  /** The name of the member that gave a `race` or `switch` its output. The other members of a race have lost. */
+  readonly winner?: string;
+  /**
+   * Once it has started: the steps of a `child`, the items of an `each` or `repeat`, the members of a `race`, or the
+   * one case that a `switch` chose.
+   */
   readonly children?: readonly ExecutionStep[];
 }
 

@@ -19,35 +19,46 @@ export interface Outline {
   readonly kinds?: readonly NodeKind[] | undefined;
 }
 
+/** The paths of a saga whose outputs by path are `T`. If nothing is known of them, any text may be one. */
+export type PathOf<T> = [keyof T] extends [never] ? string : keyof T & string;
+
+/** The event `stepCompleted`, whose `output` narrows by `step`. */
+export type StepCompleted<T, Path = PathOf<T>> = Path extends unknown
+  ? { readonly type: 'stepCompleted'; readonly step: Path; readonly output: Path extends keyof T ? T[Path] : unknown }
+  : never;
+
 /** What sets each type of saga event apart. `step` is a node's path. */
-export type SagaEventDetail<O = object> =
+export type SagaEventDetail<O = object, T = object> =
   | ({ readonly type: 'queued'; readonly version: number } & Outline)
   | { readonly type: 'started' }
   /** `kind` is left out for a plain step. */
-  | { readonly type: 'stepStarted'; readonly step: string; readonly kind?: NodeKind; readonly irreversible?: true }
+  | { readonly type: 'stepStarted'; readonly step: PathOf<T>; readonly kind?: NodeKind; readonly irreversible?: true }
   /** A wait has begun. `wakeAt` is the end of a sleep, or a deadline. */
-  | { readonly type: 'stepWaiting'; readonly step: string; readonly wakeAt?: number }
-  /** A container now has `count` children, each with these nodes. A `repeat` says so for each round. */
+  | { readonly type: 'stepWaiting'; readonly step: PathOf<T>; readonly wakeAt?: number }
+  /**
+   * A container now has `count` children, each with these nodes. A `repeat` says so for each round. The nodes of a
+   * `race` are its members, and that of a `switch` is the case that it chose.
+   */
   | ({
       readonly type: 'stepExpanded';
-      readonly step: string;
+      readonly step: PathOf<T>;
       readonly count: number;
       readonly maxFailures?: number;
     } & Outline)
-  | { readonly type: 'stepProgress'; readonly step: string; readonly fraction: number }
+  | { readonly type: 'stepProgress'; readonly step: PathOf<T>; readonly fraction: number }
   /** An attempt failed with `error`, and number `attempt` follows once its delay is over: at `wakeAt`, if that is known. */
   | {
       readonly type: 'stepRetrying';
-      readonly step: string;
+      readonly step: PathOf<T>;
       readonly attempt: number;
       readonly error: unknown;
       readonly wakeAt?: number;
     }
-  | { readonly type: 'stepSkipped'; readonly step: string }
-  | { readonly type: 'stepCompleted'; readonly step: string; readonly output: unknown }
+  | { readonly type: 'stepSkipped'; readonly step: PathOf<T> }
+  | StepCompleted<T>
   | {
       readonly type: 'stepFailed';
-      readonly step: string;
+      readonly step: PathOf<T>;
       readonly error: unknown;
       readonly attempts: number;
       readonly abandoned?: true;
@@ -55,19 +66,19 @@ export type SagaEventDetail<O = object> =
   /** `runSaga` did not take a signal for the path `step`. Nothing has changed. */
   | { readonly type: 'signalRefused'; readonly step: string; readonly error: unknown }
   | { readonly type: 'cancelRequested' }
-  | { readonly type: 'compensationStarted'; readonly step: string }
+  | { readonly type: 'compensationStarted'; readonly step: PathOf<T> }
   /** As `stepRetrying`, for an attempt of `compensate`. */
   | {
       readonly type: 'compensationRetrying';
-      readonly step: string;
+      readonly step: PathOf<T>;
       readonly attempt: number;
       readonly error: unknown;
       readonly wakeAt?: number;
     }
-  | { readonly type: 'compensationCompleted'; readonly step: string; readonly attempts: number }
+  | { readonly type: 'compensationCompleted'; readonly step: PathOf<T>; readonly attempts: number }
   | {
       readonly type: 'compensationFailed';
-      readonly step: string;
+      readonly step: PathOf<T>;
       readonly error: unknown;
       readonly attempts: number;
       readonly abandoned?: true;
@@ -80,8 +91,10 @@ export type SagaEventDetail<O = object> =
 /**
  * What an execution reports, from `queued` to exactly one of `completed`, `failed`, `cancelled` and `stuck`.
  * A later release may add a type.
+ *
+ * @typeParam T - The outputs of the saga's nodes, by path. They type `step`, and the `output` of a `stepCompleted`.
  */
-export type SagaEvent<I = unknown, O = object> = SagaEventBase<I> & SagaEventDetail<O>;
+export type SagaEvent<I = unknown, O = object, T = object> = SagaEventBase<I> & SagaEventDetail<O, T>;
 
 /**
  * What a log must hold for an execution to resume, and subscribers are not told.

@@ -60,7 +60,8 @@ export abstract class Activity<N extends PlannedNode = PlannedNode> implements M
   /** Counts the node as done up to `fraction`. */
   protected reach(fraction: number): void {
     if (fraction <= this.#fraction) return;
-    earn(this.frame, shareOf(this.frame, this.node) * (fraction - this.#fraction));
+    const share = shareOf(this.frame, this.node);
+    earn(this.frame, share * (fraction - this.#fraction), share * fraction);
     this.#fraction = fraction;
   }
 

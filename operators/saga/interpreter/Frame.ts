@@ -5,8 +5,9 @@ import type { Plan, PlannedNode } from '../definition/Plan.js';
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { nodeIn, pathTo, positionIn } from '../state/paths.js';
-import type { Branch, Cause, NodeState, Stack } from '../state/state.js';
+import { type Branch, type Cause, type NodeState, rollsBackAlone, type Stack } from '../state/state.js';
 import { Alarm } from './Alarm.js';
+import { yieldsToRival } from './finishLine.js';
 import type { Aborting, Host, Reviewed } from './Host.js';
 
 /** A node while it is under way: a container's frame, or an activity. */
@@ -90,12 +91,21 @@ export class Frame implements Member, Situation, Reviewed {
 
   /** Whether a failure here leaves things as they are, since an irreversible step has started. */
   get forwardOnly(): boolean {
-    return this.host.state.irreversible && !this.branch.setup.tolerated && (this.mount?.parent.forwardOnly ?? true);
+    return this.host.state.irreversible && !rollsBackAlone(this.branch) && (this.mount?.parent.forwardOnly ?? true);
   }
 
   get rollsBack(): boolean {
     if (!this.halted) return false;
-    return this.mount ? this.mount.undoing || this.branch.setup.tolerated === true : !this.host.state.irreversible;
+    return this.mount ? this.mount.undoing || rollsBackAlone(this.branch) : !this.host.state.irreversible;
+  }
+
+  /** Whether it is a race that is still open. */
+  get racing(): boolean {
+    return this.container?.kind === 'race' && !this.halted;
+  }
+
+  get winner(): string | undefined {
+    return this.mount?.undoing ? undefined : this.branch.setup.winner;
   }
 
   get overdue(): boolean {
@@ -104,12 +114,15 @@ export class Frame implements Member, Situation, Reviewed {
 
   /** Why it is halted. What is undone as part of a larger rollback has that one's cause. */
   get cause(): Cause | undefined {
+    if (this.winner) return { step: undefined, error: undefined };
     const own = this.mount?.undoing ? undefined : this.branch.cause;
     return own ?? this.mount?.parent.cause;
   }
 
   /** The error with which its nodes are stopped. */
   get stopError(): CancelledError {
+    const { winner, path } = this;
+    if (winner) return (this.#stopError ??= new CancelledError(`Stopped because "${pathTo(path, winner)}" won`));
     if (this.mount?.parent.halted) return this.mount.parent.stopError;
     const failed = this.cause?.step;
     const why = `Stopped because ${failed ? `step "${failed}"` : 'the saga'} failed`;
@@ -169,6 +182,7 @@ export class Frame implements Member, Situation, Reviewed {
     if (member.link) this.members.remove(member.link);
     member.over = true;
     member.dispose();
+    if (this.racing && fact && 'step' in fact) return this.#finish(fact, fact.step);
     if (interrupted) this.host.leaveWork();
     else this.live--;
     if (fact) this.learn(fact);
@@ -177,14 +191,14 @@ export class Frame implements Member, Situation, Reviewed {
 
   /** Takes in something that has happened here, and has the frame decide again. */
   learn(fact: Fact): void {
-    if (FAILURES.has(fact.type)) this.host.afterFolding(() => this.noticeFailure());
+    if (FAILURES.has(fact.type)) this.host.afterFolding(() => this.noticeStop());
     this.host.review(this, fact);
   }
 
-  /** Halts the outermost branch that a failure here has reached. */
-  noticeFailure(): void {
-    this.mount?.parent.noticeFailure();
-    if (!this.halted && this.branch.cause) this.halt();
+  /** Halts the outermost branch that a failure here has reached, or a race that has been won. */
+  noticeStop(): void {
+    this.mount?.parent.noticeStop();
+    if (!this.halted && (this.branch.cause ?? this.winner)) this.halt();
   }
 
   /** Has a decision taken at `deadlineAt`. */
@@ -207,5 +221,20 @@ export class Frame implements Member, Situation, Reviewed {
   dispose(): void {
     this.#alarm?.stop();
     if (this.members.size > 0) for (const member of this.members.toArray()) member.dispose();
+  }
+
+  /** An ending decides a race only once it is stored, which a signal that the store has accepted may overtake. */
+  #finish(ending: Fact, path: string): void {
+    this.host.propose({
+      facts: [ending],
+      unless: 'signalled',
+      isWanted: () => true,
+      yields: yieldsToRival(this, path),
+      act: () => {
+        this.live--;
+        this.noticeStop();
+        this.host.review(this);
+      },
+    });
   }
 }

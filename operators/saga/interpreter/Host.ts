@@ -22,6 +22,8 @@ export interface Intent {
   readonly unless?: 'cancelled' | 'signalled' | undefined;
   /** Asked before each write, since the facts may have been overtaken. */
   isWanted(): boolean;
+  /** Whether it must let another intent go first. */
+  yields?(): boolean;
   /** Is called, in place of `act`, once it is not wanted. */
   drop?(): void;
   /** @param suspended Whether the execution was suspended before this write's intents began to be acted on. */

@@ -178,7 +178,7 @@ export class Interpreter implements Host {
       if (hasEnded(this.state.status)) return this.#stop(undefined);
       if (this.#catchUp()) continue;
       if (this.#logLost) return this.#giveUp();
-      if (this.#intents.length === 0 && !this.#log.behind) return this.#rest();
+      if (!this.#intents.some(isReady) && !this.#log.behind) return this.#rest();
       if (pace.holdsUp(this.#starts)) return pace.afterYieldIfDue(this.#goOn);
 
       const intents = this.#takeIntents();
@@ -205,23 +205,25 @@ export class Interpreter implements Host {
     return (check ?? frame) !== undefined;
   }
 
-  /** A missed deadline may halt what the other intents would start, so it is written by itself. */
+  /** A missed deadline or the end of a race may halt what the other intents would start, so it is written first. */
   #takeIntents(): Intent[] {
-    const wanted: Intent[] = [];
-    for (const intent of this.#intents) {
-      if (intent.isWanted()) wanted.push(intent);
-      else intent.drop?.();
+    const all = this.#intents;
+    const decisive = all.some((intent) => isDecisive(intent) && isReady(intent));
+    const taken: Intent[] = [];
+    this.#intents = [];
+    for (const intent of all) {
+      if (!intent.isWanted()) intent.drop?.();
+      else if (isDecisive(intent) === decisive && isReady(intent)) taken.push(intent);
+      else this.#intents.push(intent);
     }
-    const missing = this.#signals !== undefined && wanted.some(isMiss);
-    this.#intents = missing ? wanted.filter((intent) => !isMiss(intent)) : [];
-    return missing ? wanted.filter(isMiss) : wanted;
+    return taken;
   }
 
   #write(commit: Commit, intents: Intent[]): void {
     const entries = intents.flatMap(({ facts }) => facts.map((fact) => this.#stamp(fact)));
     const cancelled = !this.state.irreversible && intents.some(({ unless }) => unless === 'cancelled');
     this.#inbox.blocked = true;
-    void this.#log.write(commit, entries, { cancelled, signalled: intents.some(isMiss) }).then((answer) =>
+    void this.#log.write(commit, entries, { cancelled, signalled: intents.some(isDecisive) }).then((answer) =>
       this.#options.loop.post(() => {
         this.#inbox.blocked = false;
         this.noteAwaited();
@@ -269,5 +271,6 @@ export class Interpreter implements Host {
   }
 }
 
-const isMiss = ({ unless }: Intent): boolean => unless === 'signalled';
+const isDecisive = ({ unless }: Intent): boolean => unless === 'signalled';
+const isReady = (intent: Intent): boolean => !intent.yields?.();
 const hasFacts = ({ facts }: Intent): boolean => facts.length > 0;

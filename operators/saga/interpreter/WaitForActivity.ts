@@ -3,6 +3,7 @@ import { DeadlineError } from '../events/DeadlineError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { Activity } from './Activity.js';
 import { askerOf } from './ask.js';
+import { yieldsToRival } from './finishLine.js';
 
 /** Waits for a signal, until the deadline that the log has for it. */
 export class WaitForActivity extends Activity<PlannedWaitFor> {
@@ -36,9 +37,10 @@ export class WaitForActivity extends Activity<PlannedWaitFor> {
       facts: [fact],
       unless: 'signalled',
       isWanted: () => !this.over,
+      yields: yieldsToRival(this.frame, this.path),
       act: () => {
         if (fact.type === 'stepCompleted') this.reach(1);
-        this.frame.noticeFailure();
+        this.frame.noticeStop();
         this.end();
       },
     });

@@ -9,12 +9,14 @@ import { EarlierOutputs } from '../state/outputs.js';
 import type { Draft } from '../state/state.js';
 import type { Frame } from './Frame.js';
 
-/** What every callback of `node` is told. */
+/** What every callback of `node` is told. A member sees what its race or switch would. */
 export function fieldsOf(
   frame: Frame,
   node: PlannedNode,
   path = frame.pathOf(node),
 ): Draft<ContextFields<WhenContext>> {
+  const { mount } = frame;
+  if (mount?.node.holds === 'members') return fieldsOf(mount.parent, mount.node, path);
   const { executionId, values, submission } = frame.host;
   const outputs = new EarlierOutputs(frame.branch, node.stage, values.decode);
   const fields = { executionId, input: values.decode(frame.input), outputs, path };

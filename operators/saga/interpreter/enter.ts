@@ -14,19 +14,20 @@ import { earn, shareOf } from './percent.js';
  */
 export function enter(frame: Frame): void {
   const { host, plan, container, branch, path } = frame;
-  const inList = container?.holds === 'items';
+  const holds = container?.holds ?? 'nodes';
   host.review(frame);
-  if (!inList && !frame.mount?.undoing && differs(branch.setup, plan.outline)) {
+  if (holds === 'nodes' && !frame.mount?.undoing && differs(branch.setup, plan.outline)) {
     return frame.learn({ type: 'replanned', branch: path, ...plan.outline });
   }
   frame.entered = true;
-  frame.noticeFailure();
-  if (!inList && !frame.halted) watchDeadline(frame);
+  frame.noticeStop();
+  if (holds === 'nodes' && !frame.halted) watchDeadline(frame);
   if (branch.finished + branch.running === 0) return;
 
   for (const state of nodesIn(branch, path)) {
-    const node = plannedIn(plan, inList, state.name);
-    if (node && isFinished(state) && !frame.mount?.undoing) earn(frame, shareOf(frame, node));
+    const node = plannedIn(plan, holds === 'items', state.name);
+    if (node && isFinished(state) && !frame.mount?.undoing)
+      earn(frame, shareOf(frame, node), state.status === 'skipped' ? 0 : undefined);
     if (node && isUnsettled(state)) takeUp(frame, node, state);
   }
 }

@@ -1,5 +1,5 @@
 import { checkGrowth } from '../decisions/limits.js';
-import type { PlannedContainer } from '../definition/Container.js';
+import type { Expansion, PlannedContainer } from '../definition/Container.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { outputOf } from '../state/outputs.js';
 import { askerOf } from './ask.js';
@@ -7,7 +7,7 @@ import type { Frame } from './Frame.js';
 
 /** Asks a container that has just started what its children are, and gives the facts that say so. It may throw. */
 export function expand(frame: Frame, node: PlannedContainer): Fact[] {
-  return node.expand ? grow(frame, node, 0, node.expand(askerOf(frame, node)).inputs) : [];
+  return node.expand ? grow(frame, node, 0, node.expand(askerOf(frame, node))) : [];
 }
 
 /** As {@link expand}, for the next round of a `repeat`. There are no facts if there is no round. */
@@ -17,15 +17,15 @@ export function nextRound(frame: Frame, node: PlannedContainer): Fact[] {
   const last = rounds?.nodes.at(index - 1);
   const previous = last && (outputOf(last, frame.host.values.decode) as object);
   const input = node.nextInput?.(askerOf(frame, node), index, previous);
-  return input === undefined ? [] : grow(frame, node, index, [input]);
+  return input === undefined ? [] : grow(frame, node, index, { inputs: [input] });
 }
 
-function grow(frame: Frame, node: PlannedContainer, known: number, inputs: readonly unknown[]): Fact[] {
+function grow(frame: Frame, node: PlannedContainer, known: number, { inputs = [], only }: Expansion): Fact[] {
   const { state, values } = frame.host;
-  const { outline, nodes } = node.plan;
+  const outline = only ? { steps: [only.name], kinds: [only.kind] } : node.plan.outline;
   const step = frame.pathOf(node);
-  const count = known + inputs.length;
-  const added = inputs.length * Math.max(nodes.length, 1);
+  const count = node.holds === 'items' ? known + inputs.length : 1;
+  const added = (count - known) * Math.max(outline.steps.length, 1);
   checkGrowth(step, { items: count, levels: levelOf(frame) + 1, nodes: state.nodeCount + added });
 
   const given = Array.from(inputs, (input, nth): Fact => {

@@ -45,7 +45,7 @@ function isWanted(frame: Frame, node: PlannedNode): boolean {
 }
 
 function skip(frame: Frame, node: PlannedNode): void {
-  earn(frame, shareOf(frame, node));
+  earn(frame, shareOf(frame, node), 0);
   frame.learn({ type: 'stepSkipped', step: frame.pathOf(node) });
 }
 

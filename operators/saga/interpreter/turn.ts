@@ -78,17 +78,17 @@ function askForRound(frame: Frame, mount: Mount): void {
   }
 }
 
-/** Ends a container, or its rollback, which is no fact of its own. */
+/** Ends a container, or its rollback, which is no fact of its own. One whose members were all skipped is skipped. */
 function close(frame: Frame, { parent, node, undoing }: Mount, completed: boolean): void {
   if (undoing) return parent.part(frame);
   const { setup, cause } = frame.branch;
   const step = frame.path as string;
-  if (completed || setup.tolerated) earn(parent, shareOf(parent, node) - frame.earned);
-  const error = completed ? undefined : (cause ?? { error: frame.stopError }).error;
-  parent.part(
-    frame,
-    completed ? { type: 'stepCompleted', step, output: undefined } : { type: 'stepFailed', step, error, attempts: 1 },
-  );
+  const share = shareOf(parent, node);
+  const skipped = completed && node.holds === 'members' && !setup.winner;
+  if (completed || setup.tolerated) earn(parent, share - frame.earned, skipped ? 0 : share);
+  if (skipped) return parent.part(frame, { type: 'stepSkipped', step });
+  if (completed) return parent.part(frame, { type: 'stepCompleted', step, output: undefined });
+  parent.part(frame, { type: 'stepFailed', step, error: cause ? cause.error : frame.stopError, attempts: 1 });
 }
 
 /** Ends the execution. A cancel may still overtake its completion. */

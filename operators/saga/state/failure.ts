@@ -2,34 +2,31 @@ import { amend, type Place, type Scope, setStatus } from './drafts.js';
 import type { Cause } from './state.js';
 
 /**
- * Carries a failure outwards, from branch to branch, until a list tolerates the item that it came from. `damage` is an
- * abandoned attempt or a failed compensation, which no list tolerates.
+ * Carries a failure outwards, from branch to branch, until a list tolerates the item that it came from, or it meets a
+ * race that has been won.
  *
+ * @param damage An abandoned attempt or a failed compensation, which nothing tolerates.
  * @param item The node from which it reaches the first branch.
  */
-export function spread(
-  { branch, outer }: Scope,
-  cause: Cause | undefined,
-  damage: boolean,
-  item?: Place['node'],
-): void {
-  if (!damage && item?.body?.setup.tolerated) return;
-  const { tolerance } = branch.setup;
+export function spread({ branch, outer }: Scope, cause: Cause | undefined, damage?: Cause, item?: Place['node']): void {
+  const { tolerance, winner } = branch.setup;
+  if (!damage && (winner || item?.body?.setup.tolerated)) return;
   if (!damage && item?.body && tolerance && !isHalted({ branch, outer })) {
     amend(branch, { tolerance: tolerance - 1 });
     amend((item.body = { ...item.body }), { tolerated: true });
     return;
   }
-  branch.cause ??= cause;
-  branch.damaged ||= damage;
+  // Why a loser stopped is nothing to the execution. That it cannot be undone is.
+  branch.cause ??= winner ? damage : cause;
+  if (damage) branch.damaged = true;
   if (outer) spread(outer, branch.cause, damage, outer.node);
 }
 
 function isHalted({ branch, outer }: Scope): boolean {
-  return branch.cause !== undefined || (outer !== undefined && isHalted(outer));
+  return (branch.cause ?? branch.setup.winner) !== undefined || (outer !== undefined && isHalted(outer));
 }
 
-/** Whether a compensation is a tolerated item's own. The execution's start only when every container has settled. */
+/** Whether a compensation is a tolerated item's or a loser's. The execution's start only when every container has settled. */
 export function isUndoneAlone({ outer }: Scope): boolean {
   return outer !== undefined && (outer.node.finishedAt === undefined || isUndoneAlone(outer));
 }

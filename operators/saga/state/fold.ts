@@ -5,7 +5,7 @@ import { amend, draftOf, enter, inside, type Place, reach, type Scope, setStatus
 import { followCompensations, isUndoneAlone, spread } from './failure.js';
 import { nodesIn, positionIn } from './paths.js';
 import { resume } from './resume.js';
-import { type Draft, isUnsettled, newBranch, type NodeState, type SagaState, setupOf } from './state.js';
+import { type Draft, hasMembers, isUnsettled, newBranch, type NodeState, type SagaState, setupOf } from './state.js';
 
 type RecordOf<T> = Extract<SagaRecord, { readonly type: T }>;
 
@@ -79,12 +79,13 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       return;
     }
     case 'stepCompleted': {
-      const { branch, node } = settle(next, record, 'completed');
+      const { branch, node, outer } = settle(next, record, 'completed');
       node.completed = true;
       node.output = record.output;
       node.outputLost = false;
       node.error = undefined;
       branch.finished++;
+      if (outer && hasMembers(outer.node) && !branch.cause) amend(branch, { winner: branch.setup.winner ?? node.name });
       return;
     }
     case 'stepFailed': {
@@ -93,12 +94,13 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       node.attempts = record.attempts;
       node.error = record.error;
       node.abandoned = record.abandoned === true;
-      spread(place, { step: record.step, error: record.error }, node.abandoned, node);
+      const cause = { step: record.step, error: record.error };
+      spread(place, cause, node.abandoned ? cause : undefined, node);
       if (node.body?.setup.tolerated) place.branch.finished++;
       return;
     }
     case 'branchFailed':
-      return spread(enter(next, record.branch), { step: record.branch ?? '', error: record.error }, false);
+      return spread(enter(next, record.branch), { step: record.branch ?? '', error: record.error });
     case 'cancelRequested':
       next.cancelRequested = true;
       next.cause ??= { step: undefined, error: undefined };
@@ -145,7 +147,7 @@ function expand(next: Draft<SagaState>, { step, count, steps, kinds, maxFailures
   const setup = { steps, kinds, positions: undefined, size: count, tolerance: maxFailures };
   next.nodeCount += (count - (node.body?.setup.size ?? 0)) * Math.max(steps.length, 1);
   if (node.body) inside(place).branch.setup = setup;
-  else node.body = newBranch(node.kind === 'child' ? setupOf(setup) : setup);
+  else node.body = newBranch(node.kind === 'child' || hasMembers(node) ? setupOf(setup) : setup);
 }
 
 function awaitRetry(
@@ -184,7 +186,7 @@ function settleCompensation(place: Place, record: RecordOf<'compensationComplete
   node.abandoned ||= failure?.abandoned === true;
   node.awaitingRetry = false;
   node.wakeAt = undefined;
-  if (failure) spread(place, undefined, true);
+  if (failure) spread(place, undefined, { step: failure.step, error: failure.error });
   followCompensations(place, record.at);
 }
 

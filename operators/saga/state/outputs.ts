@@ -9,7 +9,8 @@ export type Decode = (kept: unknown) => unknown;
 /** The output of a node that has completed. A container's is made of its children's. */
 export function outputOf({ body, output }: NodeState, decode: Decode): unknown {
   if (!body) return decode(output);
-  const { positions, size } = body.setup;
+  const { positions, size, winner } = body.setup;
+  if (winner) return { name: winner, output: copyOutputs(body, size, decode)[winner] };
   if (positions) return copyOutputs(body, size, decode);
   return Array.from({ length: size }, (_, index) => {
     const item = body.nodes.at(index);

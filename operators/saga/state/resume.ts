@@ -1,6 +1,6 @@
-import { inside, type Place, revise, type Scope, setStatus } from './drafts.js';
+import { amend, inside, type Place, revise, type Scope, setStatus } from './drafts.js';
 import { nodesIn } from './paths.js';
-import type { Draft, NodeState, SagaState } from './state.js';
+import { type Draft, hasMembers, type NodeState, type SagaState } from './state.js';
 
 /** Reopens what failed or was abandoned: nodes if the execution only goes forward, and otherwise compensations. */
 export function resume(next: Draft<SagaState>): void {
@@ -26,10 +26,21 @@ function reopenBackward(scope: Scope): void {
   }
 }
 
-/** A container keeps its children, and what they were given. A tolerated item goes on with its own rollback. */
+/**
+ * A container keeps its children, and what they were given. A tolerated item goes on with its own rollback, and
+ * so does a race in which a member has completed, even after another had failed.
+ */
 function reopenForward(scope: Scope): void {
   scope.branch.cause = undefined;
   scope.branch.damaged = false;
+  const { branch, outer } = scope;
+  const members = outer && hasMembers(outer.node) ? nodesIn(branch, outer.node.path) : [];
+  const winner = branch.setup.winner ?? members.find(({ completed }) => completed)?.name;
+  if (winner) {
+    amend(branch, { winner });
+    return reopenBackward(scope);
+  }
+
   const needsIt = ({ status, body }: NodeState): boolean =>
     body?.setup.tolerated ? body.damaged : status === 'failed' || (status === 'running' && body !== undefined);
 

@@ -66,5 +66,5 @@ function toExecutionStep(node: NodeState, lazy: boolean): ExecutionStep {
     ...shown
   } = node;
   if (body) define(shown, 'children', lazy, () => stepsOf(body, node.path, lazy));
-  return shown;
+  return body?.setup.winner ? Object.assign(shown, { winner: body.setup.winner }) : shown;
 }

@@ -3,7 +3,7 @@ import type { ExecutionStatus, ExecutionStep, NodeKind, StuckReason } from '../e
 import type { Outline } from '../events/SagaEvent.js';
 
 /** All that the log says of one node. */
-export interface NodeState extends Omit<ExecutionStep, 'children'> {
+export interface NodeState extends Omit<ExecutionStep, 'children' | 'winner'> {
   readonly path: string;
   readonly kind: NodeKind;
   /** The latest result of `execute`, or of a wait. A container's output is worked out from its `body`. */
@@ -46,9 +46,11 @@ export interface Setup extends Outline {
   readonly deadlineAt?: number;
   /** This item has failed, and is rolled back alone. */
   readonly tolerated?: true;
+  /** The member of a race or switch that completed first. The others are rolled back alone. */
+  readonly winner?: string | undefined;
 }
 
-/** Nodes that belong together: those of a saga or child, or a list, which is the items of an `each` or `repeat`. */
+/** Nodes that belong together: those of a saga or child, the members of a race or switch, or a list, which is the items of an `each` or `repeat`. */
 export interface Branch {
   readonly setup: Setup;
   /** By position. A node that the log has not mentioned has no entry. */
@@ -164,4 +166,14 @@ export function isUnsettled({ status }: Pick<NodeState, 'status'>): boolean {
 /** Whether a node is behind its branch: it has completed, was skipped, or has failed and been tolerated. */
 export function isFinished({ completed, status, finishedAt, body }: NodeState): boolean {
   return completed || status === 'skipped' || (body?.setup.tolerated === true && finishedAt !== undefined);
+}
+
+/** Whether a node holds members, which see the saga around it, and one of which gives its output. */
+export function hasMembers({ kind }: NodeState): boolean {
+  return kind === 'race' || kind === 'switch';
+}
+
+/** Whether a branch is rolled back while the execution goes on: a tolerated item, or the losers of a race. */
+export function rollsBackAlone({ setup }: Branch): boolean {
+  return setup.tolerated === true || setup.winner !== undefined;
 }

@@ -75,7 +75,7 @@ type NodeRecord = Exclude<Extract<SagaRecord, { step: string }>['type'], 'signal
 /** For each record that concerns a node, the statuses that the node may have before it. */
 const STATUS_BEFORE: Record<NodeRecord, readonly StepStatus[] | 'any'> = {
   stepStarted: ['pending'],
-  stepSkipped: ['pending'],
+  stepSkipped: ['pending', 'running'],
   stepWaiting: ['running'],
   stepExpanded: ['running'],
   stepProgress: ['running', 'waiting'],

@@ -4,9 +4,11 @@ import type { Site } from '../Planned.js';
 import { planChild } from './child.js';
 import { planEach } from './each.js';
 import { planPoll } from './poll.js';
+import { planRace } from './race.js';
 import { planRepeat } from './repeat.js';
 import { planSleep } from './sleep.js';
 import { planStep } from './step.js';
+import { planSwitch } from './switch.js';
 import { planWaitFor } from './waitFor.js';
 
 /**
@@ -21,4 +23,6 @@ export const KINDS: { readonly [K in NodeKind]: (site: Site<K>, ...given: never)
   child: planChild,
   each: planEach,
   repeat: planRepeat,
+  race: planRace,
+  switch: planSwitch,
 };

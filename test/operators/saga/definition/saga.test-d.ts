@@ -156,7 +156,7 @@ describe('runSaga', () => {
     });
     orders.pipe(config).subscribe((event) => {
       if (event.type === 'completed') expectTypeOf(event.outputs).toEqualTypeOf<{ reserve: { hold: string } }>();
-      if (event.type === 'stepCompleted') expectTypeOf(event.output).toBeUnknown();
+      if (event.type === 'stepCompleted') expectTypeOf(event.output).toEqualTypeOf<{ hold: string }>();
       if (event.type === 'failed') expectTypeOf(event.error).toBeUnknown();
       if (event.type === 'stuck') expectTypeOf(event.error).toEqualTypeOf<AggregateError>();
     });

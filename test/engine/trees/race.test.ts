@@ -1,0 +1,163 @@
+import { describe, expect, it } from 'vitest';
+import { fail } from '../world.js';
+import { HOUR, job, MINUTE, SECOND, Site, UNHURRIED } from './Site.js';
+
+const racing = (members: (race: any) => unknown, start = job()) => start.race('r', members);
+const signalOrSleep = racing((race) => race.sleep('late', { due: MINUTE }).waitFor('w'));
+const winnerOf = async (site: Site) => (await site.get()).outputs.r?.name;
+
+/** Runs `saga` until it only waits, and then has no worker until `until`. */
+async function outage(site: Site, saga: any, until: number, meanwhile = async () => {}) {
+  const host = await site.begin(saga, {}, UNHURRIED);
+  host.kill();
+  await meanwhile();
+  await site.runTo(until);
+}
+
+describe('a signal to a member of a race', () => {
+  it('wins if it is stored first, though no worker runs until the sleep is over', async () => {
+    const site = new Site();
+    await outage(site, signalOrSleep, HOUR, () => site.client.signal('x', 'r/w', 'yes'));
+    site.start(signalOrSleep);
+    await site.run();
+
+    expect((await site.get()).outputs.r).toEqual({ name: 'w', output: 'yes' });
+  });
+
+  it("is refused once a sibling's moment has passed, though no worker has seen that", async () => {
+    const site = new Site();
+    await outage(site, signalOrSleep, HOUR);
+
+    await expect(site.client.signal('x', 'r/w', 'yes')).rejects.toThrow('the time of "r/late" has come');
+  });
+
+  it('wins over a step that completes before the worker has heard of it', async () => {
+    const site = new Site();
+    await site.begin(racing((race) => race.step('a', site.step({ takes: 100 })).waitFor('w')));
+    await site.run(99);
+    await site.client.signal('x', 'r/w', 'yes');
+    await site.run(1);
+
+    expect(await winnerOf(site)).toBe('w');
+    expect(site.timed).toEqual(['r/a 0', 'undo r/a 100']);
+  });
+
+  it('is refused if a win is stored while it is on its way', async () => {
+    const site = new Site();
+    const saga = racing((race) => race.step('a', site.step({ takes: 100 })).waitFor('w')).waitFor('z');
+    await site.begin(saga);
+    const sender = site.boot({}, { sagas: [saga] });
+    sender.intercept = async (_, call) => {
+      const answer = await call();
+      await sender.sleep(200);
+      return answer;
+    };
+    const refusal = expect(sender.engine.signal('x', 'r/w', 'yes')).rejects.toThrow('takes no signal');
+    await site.run(SECOND);
+
+    await refusal;
+    expect(await winnerOf(site)).toBe('a');
+  });
+
+  it('wins over a later one, in whatever order the members stand', async () => {
+    const site = new Site();
+    const saga = racing((race) => race.waitFor('a').waitFor('b'));
+    await outage(site, saga, HOUR, async () => {
+      await site.client.signal('x', 'r/b', 1);
+      await site.client.signal('x', 'r/a', 2);
+    });
+    site.start(saga);
+    await site.run();
+
+    expect(await winnerOf(site)).toBe('b');
+  });
+});
+
+describe('after an outage, overdue members end in the order of their moments', () => {
+  const sleep = (race: any, minutes: number) => race.sleep('sleep', { due: minutes * MINUTE });
+  const deadline = 2 * MINUTE;
+  const checks = (site: Site) => ({ check: async () => site.now >= HOUR, every: HOUR, deadline });
+
+  it.each([
+    ['a later sleep', (race: any) => sleep(race.sleep('b', { due: deadline }), 1), 'sleep'],
+    ['an earlier sleep', (race: any) => sleep(race, 3).sleep('b', { due: deadline }), 'b'],
+    ['a later deadline', (race: any) => sleep(race.waitFor('b', { deadline }), 1), 'sleep'],
+    ['an earlier deadline', (race: any) => sleep(race, 3).waitFor('b', { deadline }), 'failed'],
+    ['an earlier fallback', (race: any) => sleep(race, 3).waitFor('b', { deadline, fallback: () => 0 }), 'b'],
+    ["an earlier poll's last check", (race: any, site: Site) => sleep(race, 3).poll('b', checks(site)), 'b'],
+  ])('a sleep and %s', async (_, members, outcome) => {
+    const site = new Site();
+    const saga = racing((race) => members(race, site));
+    await outage(site, saga, HOUR);
+    site.start(saga);
+    await site.run();
+
+    expect((await winnerOf(site)) ?? (await site.get()).status).toBe(outcome);
+  });
+});
+
+describe('a race in the engine', () => {
+  it('stops no loser before its winner is stored', async () => {
+    const site = new Site();
+    const stops: number[] = [];
+    const execute = ({ signal }: any) =>
+      new Promise((_, reject) => signal.addEventListener('abort', () => reject(stops.push(site.now))));
+    const host = await site.begin(
+      racing((race) => race.step('a', site.step({ takes: 100 })).step('b', { execute, interruptible: true })),
+    );
+    host.intercept = (_, call) => host.sleep(50).then(call);
+    await site.run(SECOND);
+
+    expect(stops).toEqual([150]);
+  });
+
+  it('goes on with the member that completed, when it is resumed after another had failed', async () => {
+    const site = new Site();
+    const members = (race: any) => race.step('a', site.step({ result: fail() })).step('b', site.step({ takes: 10 }));
+    const { engine } = await site.begin(racing(members, job().step('y', site.step({ irreversible: true }))));
+    await site.run(SECOND);
+    expect(await site.get()).toMatchObject({ status: 'stuck', reason: 'irreversible' });
+    await engine.resume('x');
+    await site.run(SECOND);
+
+    expect(await site.get()).toMatchObject({ status: 'completed', outputs: { r: { name: 'b' } } });
+    expect(site.done).toEqual(['y', 'r/a', 'r/b', 'undo r/a']);
+  });
+});
+
+describe('under a changed definition', () => {
+  async function deploy(before: any, after: any) {
+    const site = new Site();
+    await outage(site, before, HOUR);
+    site.start(after);
+    await site.run();
+    return site.get();
+  }
+  const cases = (group: any) => group.sleep('a', { due: MINUTE }).sleep('b', { due: MINUTE });
+  const choosing = (name: string, members = cases) => job().switch('r', () => name, members);
+
+  it('a race that is under way takes no new member', async () => {
+    const x = await deploy(
+      racing(cases),
+      racing((race) => cases(race.sleep('new', { due: 0 }))),
+    );
+
+    expect(x).toMatchObject({ outputs: { r: { name: 'a' } }, steps: [{ children: [{ name: 'a' }, { name: 'b' }] }] });
+  });
+
+  it('a switch keeps its choice, and may lose its other cases', async () => {
+    const fewer = (group: any) => group.sleep('c', { due: 0 }).sleep('b', { due: 0 });
+
+    expect((await deploy(choosing('b'), choosing('c', fewer))).outputs.r.name).toBe('b');
+  });
+
+  it.each([
+    ['a race', racing(cases), racing((race) => race.sleep('a', { due: 0 }))],
+    ['a switch', choosing('b'), choosing('a', (group) => group.sleep('a', { due: 0 }).waitFor('b'))],
+  ])('%s that has lost a member is stuck', async (_, before, after) => {
+    expect(await deploy(before, after)).toMatchObject({
+      reason: 'definitionChanged',
+      error: { message: expect.stringContaining('"r/b" was recorded as a sleep, and is no longer defined as one') },
+    });
+  });
+});
