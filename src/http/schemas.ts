@@ -81,6 +81,7 @@ export const schemas: Record<string, object> = {
     'abandoned',
     'compensationFailed',
     'irreversible',
+    'held',
     'definitionChanged',
     'unreadable',
     'crashLoop',

@@ -1,7 +1,7 @@
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { descendantsOf } from '../state/paths.js';
-import { type NodeState, rollsBackAlone, type SagaState } from '../state/state.js';
+import { isHeld, type NodeState, rollsBackAlone, type SagaState } from '../state/state.js';
 
 /** A message names no more steps than this. Their errors are all kept. */
 const MOST_NAMES = 20;
@@ -10,12 +10,11 @@ const MOST_NAMES = 20;
 const REASONS = [
   ['abandoned', 'An abandoned attempt may still take effect', (node: NodeState) => node.abandoned],
   ['compensationFailed', 'A compensation failed', (node: NodeState) => node.status === 'compensationFailed'],
-  [
-    'irreversible',
-    'A step failed when the execution could no longer roll back',
-    (node: NodeState) => node.status === 'failed',
-  ],
 ] as const;
+
+/** The reasons for which an execution with no damage has undone nothing. */
+const IRREVERSIBLE = ['irreversible', 'A step failed when the execution could no longer roll back', hasFailed] as const;
+const HELD = ['held', 'The execution is held, and nothing was undone', hasFailed] as const;
 
 /**
  * How an execution ends that has stopped short, and has undone all that it can.
@@ -24,7 +23,7 @@ const REASONS = [
  */
 export function endingOf(state: SagaState, first: unknown): Fact {
   const { step } = state.cause ?? {};
-  if (!state.damaged && !state.irreversible) {
+  if (!state.damaged && !state.irreversible && !isHeld(state)) {
     return step === undefined ? { type: 'cancelled' } : { type: 'failed', error: first };
   }
 
@@ -32,7 +31,8 @@ export function endingOf(state: SagaState, first: unknown): Fact {
   const nodes = descendantsOf(state, ({ body }) => body && (body.damaged || !rollsBackAlone(body)))
     .filter((node) => !node.body || (node.path === step && !state.damaged))
     .reverse();
-  const [reason, explanation, isBlamed] = REASONS.find(([, , blames]) => nodes.some(blames)) ?? REASONS[2];
+  const [reason, explanation, isBlamed] =
+    REASONS.find(([, , blames]) => nodes.some(blames)) ?? (state.irreversible ? IRREVERSIBLE : HELD);
   const failedToo = nodes.filter((node) => node.path !== step && !node.completed && isOwnError(node.error));
   const notUndone = nodes.filter((node) => node.status === 'compensationFailed');
   // The failed compensation of a race's loser is itself the cause.
@@ -42,11 +42,15 @@ export function endingOf(state: SagaState, first: unknown): Fact {
   const names = nodes.filter(isBlamed).map(({ path }) => `"${path}"`);
   if (names.length > MOST_NAMES) names.splice(MOST_NAMES, Infinity, `and ${names.length - MOST_NAMES} more`);
   const after =
-    step?.includes('/') && reason !== 'irreversible' && later.length === notUndone.length
-      ? `, after "${step}" failed`
-      : '';
-  const error = new AggregateError(errors, `${explanation}: ${names.join(', ')}${after}`, { cause: first });
+    step?.includes('/') && state.damaged && later.length === notUndone.length ? `, after "${step}" failed` : '';
+  const error = new AggregateError(errors, `${explanation}${names.length > 0 ? ': ' : ''}${names.join(', ')}${after}`, {
+    cause: first,
+  });
   return { type: 'stuck', reason, error };
+}
+
+function hasFailed({ status }: NodeState): boolean {
+  return status === 'failed';
 }
 
 /** Being stopped is no error of the node's own. */

@@ -1,6 +1,10 @@
+import type { StepStatus } from '../events/Execution.js';
 import { positionIn } from '../state/paths.js';
 import { plannedIn } from './planned.js';
 import { type Move, type Situation, WAIT } from '../definition/Move.js';
+
+/** A step that has settled is `pending` if `resume` reopened it, and the execution stopped before it ran again. */
+const OWED: readonly (StepStatus | undefined)[] = ['completed', 'failed', 'pending'];
 
 /**
  * Undoes a branch's nodes, last settled first: one at a time, or as many at once as an `each` runs. There is no move
@@ -12,7 +16,7 @@ export function nextUndo({ branch, plan, container, live, passed, winner }: Situ
     const node = plannedIn(plan, container?.holds === 'items', entry.name);
     const { status, body } = branch.nodes.at(positionIn(branch, entry.name) ?? -1) ?? {};
     // A container is always entered. Its steps' own statuses say what is left to undo in it.
-    const owed = node?.kind === 'step' ? node.compensate && (status === 'completed' || status === 'failed') : body;
+    const owed = node?.kind === 'step' ? node.compensate && OWED.includes(status) : body;
     if (node && owed && entry.name !== winner) return { type: 'undo', node, entry };
   }
   return live > 0 ? WAIT : undefined;

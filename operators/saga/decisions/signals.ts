@@ -25,11 +25,11 @@ export function otherValueError(path: string): ConflictError {
   return new ConflictError(`"${path}" has had a signal with another value`);
 }
 
-/** What has failed in an execution that only goes forward is not over, as `resume` starts it afresh. */
+/** What has failed in an execution that is held or only goes forward is not over, as `resume` starts it afresh. */
 function whyClosed(state: SagaState, path: string, cancelled: boolean, now: number): string | undefined {
   const { status, irreversible, cause } = state;
   if (hasEnded(status) && status !== 'stuck') return `the execution has ended as ${status}`;
-  if (!irreversible && (cause || cancelled)) return 'the execution is rolling back';
+  if (!irreversible && (cancelled || (cause && !cause.held))) return 'the execution is rolling back';
   const nodes = nodesAlong(state, path);
   if (nodes.some((node) => isFinished(node) || node.body?.setup.tolerated)) return 'its wait is over';
   const decided = nodes.find(({ body }) => body?.setup.winner);
@@ -43,7 +43,7 @@ function whyClosed(state: SagaState, path: string, cancelled: boolean, now: numb
   const rival = members.find((it) => it.path !== path && it.status === 'waiting' && (it.wakeAt ?? Infinity) < now);
   if (rival) return `the time of "${rival.path}" has come`;
   // A saga's own deadline does not apply once it only goes forward, and `resume` lifts it.
-  const sagas = irreversible || status === 'stuck' ? [] : [state, ...nodes.map(({ body }) => body)];
+  const sagas = irreversible || cause || status === 'stuck' ? [] : [state, ...nodes.map(({ body }) => body)];
   const deadlines = [last?.kind === 'waitFor' ? last.wakeAt : undefined, ...sagas.map((it) => it?.setup.deadlineAt)];
   return deadlines.some((at = Infinity) => at < now) ? 'its deadline has passed' : undefined;
 }

@@ -20,9 +20,16 @@ export type StepStatus =
   | 'compensated'
   | 'compensationFailed';
 
-/** Why an execution needs a person. The last four come from the engine alone. A later release may add a reason. */
+/** Why an execution needs a person. The last five come from the engine alone. A later release may add a reason. */
 export type StuckReason =
-  'abandoned' | 'compensationFailed' | 'irreversible' | 'definitionChanged' | 'unreadable' | 'crashLoop' | 'unwritable';
+  | 'abandoned'
+  | 'compensationFailed'
+  | 'irreversible'
+  | 'held'
+  | 'definitionChanged'
+  | 'unreadable'
+  | 'crashLoop'
+  | 'unwritable';
 
 /** What an execution was filed under when it was submitted to the engine. `runSaga` sets none of these. */
 export interface Tags {

@@ -121,6 +121,8 @@ export type PrivateFact =
 export type Fact = (SagaEventDetail | PrivateFact) & {
   /** On a stored `stepStarted`: the step had a compensation. */
   readonly undoable?: true;
+  /** On a `stepFailed` or `branchFailed`: if this failure stops the execution, nothing is to be undone. */
+  readonly hold?: true;
 };
 
 /** One entry of an execution's log. */

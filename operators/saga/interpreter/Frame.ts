@@ -5,7 +5,7 @@ import type { Plan, PlannedNode } from '../definition/Plan.js';
 import { CancelledError } from '../events/CancelledError.js';
 import type { Fact } from '../events/SagaEvent.js';
 import { nodeIn, pathTo, positionIn } from '../state/paths.js';
-import { type Branch, type Cause, type NodeState, rollsBackAlone, type Stack } from '../state/state.js';
+import { type Branch, type Cause, isHeld, type NodeState, rollsBackAlone, type Stack } from '../state/state.js';
 import { Alarm } from './Alarm.js';
 import { yieldsToRival } from './finishLine.js';
 import type { Aborting, Host, Reviewed } from './Host.js';
@@ -96,7 +96,8 @@ export class Frame implements Member, Situation, Reviewed {
 
   get rollsBack(): boolean {
     if (!this.halted) return false;
-    return this.mount ? this.mount.undoing || rollsBackAlone(this.branch) : !this.host.state.irreversible;
+    if (this.mount) return this.mount.undoing || rollsBackAlone(this.branch);
+    return !this.host.state.irreversible && !isHeld(this.host.state);
   }
 
   /** Whether it is a race that is still open. */

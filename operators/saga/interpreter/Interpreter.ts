@@ -23,6 +23,8 @@ export interface InterpreterOptions extends LogOptions {
   readonly keyPrefix: string;
   readonly submission?: Submission | undefined;
   readonly askRate: AskRate;
+  /** Whether `fact` is a failure that holds the execution, if it stops it. Without this, every failure rolls back. */
+  readonly holds?: (fact: Fact) => boolean;
   /** If set, it stops when all its nodes wait for longer than this many milliseconds. */
   readonly longestWait?: number | undefined;
   /**
@@ -160,6 +162,7 @@ export class Interpreter implements Host {
   }
 
   #stamp(fact: Fact): Stamped {
+    if (this.#options.holds?.(fact)) Object.assign(fact, { hold: true });
     return this.#log.stamp(fact, percentOf(this.#root));
   }
 

@@ -5,7 +5,16 @@ import { amend, draftOf, enter, inside, type Place, reach, type Scope, setStatus
 import { followCompensations, isUndoneAlone, spread } from './failure.js';
 import { nodesIn, positionIn } from './paths.js';
 import { resume } from './resume.js';
-import { type Draft, hasMembers, isUnsettled, newBranch, type NodeState, type SagaState, setupOf } from './state.js';
+import {
+  type Cause,
+  type Draft,
+  hasMembers,
+  isUnsettled,
+  newBranch,
+  type NodeState,
+  type SagaState,
+  setupOf,
+} from './state.js';
 
 type RecordOf<T> = Extract<SagaRecord, { readonly type: T }>;
 
@@ -96,11 +105,15 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       node.abandoned = record.abandoned === true;
       const cause = { step: record.step, error: record.error };
       spread(place, cause, node.abandoned ? cause : undefined, node);
+      holdIfAsked(next, cause, record);
       if (node.body?.setup.tolerated) place.branch.finished++;
       return;
     }
-    case 'branchFailed':
-      return spread(enter(next, record.branch), { step: record.branch ?? '', error: record.error });
+    case 'branchFailed': {
+      const cause = { step: record.branch ?? '', error: record.error };
+      spread(enter(next, record.branch), cause);
+      return holdIfAsked(next, cause, record);
+    }
     case 'cancelRequested':
       next.cancelRequested = true;
       next.cause ??= { step: undefined, error: undefined };
@@ -134,7 +147,7 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
     case 'replanned':
       return replan(enter(next, record.branch), record);
     case 'resumed':
-      return resume(next);
+      return resume(next, at);
     default:
       record satisfies never;
       return UNKNOWN;
@@ -148,6 +161,11 @@ function expand(next: Draft<SagaState>, { step, count, steps, kinds, maxFailures
   next.nodeCount += (count - (node.body?.setup.size ?? 0)) * Math.max(steps.length, 1);
   if (node.body) inside(place).branch.setup = setup;
   else node.body = newBranch(node.kind === 'child' || hasMembers(node) ? setupOf(setup) : setup);
+}
+
+/** Only the failure that stops the whole execution can hold it. */
+function holdIfAsked(next: Draft<SagaState>, cause: Cause, { hold }: SagaRecord): void {
+  if (hold && next.cause === cause) next.cause = { ...cause, held: true };
 }
 
 function awaitRetry(

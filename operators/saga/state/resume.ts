@@ -1,10 +1,21 @@
 import { amend, inside, type Place, revise, type Scope, setStatus } from './drafts.js';
-import { nodesIn } from './paths.js';
-import { type Draft, hasMembers, type NodeState, type SagaState } from './state.js';
+import { nodesIn, positionIn } from './paths.js';
+import {
+  type Branch,
+  type Draft,
+  hasMembers,
+  isHeld,
+  isUnsettled,
+  type NodeState,
+  type SagaState,
+  type Stack,
+} from './state.js';
 
-/** Reopens what failed or was abandoned: nodes if the execution only goes forward, and otherwise compensations. */
-export function resume(next: Draft<SagaState>): void {
-  (next.irreversible ? reopenForward : reopenBackward)({ branch: next, outer: undefined });
+/** Reopens what failed or was abandoned: nodes if the execution is held or only goes forward, and otherwise compensations. */
+export function resume(next: Draft<SagaState>, at: number): void {
+  const root = { branch: next, outer: undefined };
+  (next.irreversible || isHeld(next) ? reopenForward : reopenBackward)(root);
+  liftDeadlines(root, at);
   const begun = next.startedAt === undefined ? 'pending' : 'running';
   next.status = next.cause ? 'compensating' : begun;
   next.finishedAt = next.verdict = undefined;
@@ -53,6 +64,23 @@ function reopenForward(scope: Scope): void {
     node.abandoned = false;
     node.finishedAt = node.error = undefined;
   }
+  branch.settled = withoutRunning(branch);
+}
+
+/** A container will settle anew. A step keeps its place, so that it is undone even if it never runs again. */
+function withoutRunning(branch: Branch): Stack | undefined {
+  const names: string[] = [];
+  for (let entry = branch.settled; entry; entry = entry.rest) names.push(entry.name);
+  return names
+    .filter((name) => branch.nodes.at(positionIn(branch, name) ?? -1)?.status !== 'running')
+    .reduceRight<Stack | undefined>((rest, name) => ({ name, rest }), undefined);
+}
+
+/** A deadline that has passed would stop the saga again at once. */
+function liftDeadlines(scope: Scope, at: number): void {
+  if ((scope.branch.setup.deadlineAt ?? Infinity) <= at) amend(scope.branch, { deadlineAt: Infinity });
+  for (const place of placesIn(scope, (node) => node.body !== undefined && isUnsettled(node)))
+    liftDeadlines(inside(place), at);
 }
 
 function placesIn({ branch, outer }: Scope, wanted: (node: NodeState) => boolean): Place[] {

@@ -31,6 +31,8 @@ export interface Stack {
 export interface Cause {
   readonly step: string | undefined;
   readonly error: unknown;
+  /** The execution is to stop where it is, and undo nothing. Only the root's cause says so. */
+  readonly held?: true;
 }
 
 /** The part of a branch that seldom changes. Its outline is of its own nodes, or for a list, of each item's. */
@@ -176,4 +178,9 @@ export function hasMembers({ kind }: NodeState): boolean {
 /** Whether a branch is rolled back while the execution goes on: a tolerated item, or the losers of a race. */
 export function rollsBackAlone({ setup }: Branch): boolean {
   return setup.tolerated === true || setup.winner !== undefined;
+}
+
+/** Whether a failure has stopped the execution for `resume` to take it forward. A cancel turns that into a rollback. */
+export function isHeld({ cause, cancelRequested }: SagaState): boolean {
+  return cause?.held === true && !cancelRequested;
 }

@@ -84,7 +84,7 @@ const STATUS_BEFORE: Record<NodeRecord, readonly StepStatus[] | 'any'> = {
   stepReturned: 'any',
   stepCompleted: ['running', 'waiting'],
   stepFailed: ['pending', 'running', 'waiting'],
-  compensationStarted: ['completed', 'failed'],
+  compensationStarted: ['completed', 'failed', 'pending'],
   compensationRetrying: ['compensating'],
   compensationCompleted: ['compensating'],
   compensationFailed: ['compensating'],

@@ -18,6 +18,7 @@ import { hasPart } from '../store/storeParts.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import { ClaimWriter } from './ClaimWriter.js';
 import type { HeldClaim } from './HeldClaim.js';
+import { holds } from './holds.js';
 import { LONGEST_UNPARKED_WAIT, park, recall, type Rest, restOf } from './parking.js';
 
 /** After this many takeovers with no progress, an execution is not run again until someone resumes it. */
@@ -95,6 +96,7 @@ export class ClaimSession {
         ...this.#writer.open(plan, log),
         keyPrefix: run === undefined ? held.id : `${held.id}/${run}`,
         submission: scheduledAt === undefined ? undefined : { scheduledAt },
+        holds: (fact) => !interpreter.cancelled && holds(plan, interpreter.state, fact),
         askRate: this.#workplace.askRate,
         scheduler: context.scheduler,
         loop,
@@ -107,7 +109,7 @@ export class ClaimSession {
           resolve(restOf(interpreter, held, idleUntil));
         },
       };
-      const interpreter = new Interpreter(options, state);
+      const interpreter: Interpreter = new Interpreter(options, state);
       interpreter.trace = trace;
 
       loop.run(() => {

@@ -1,3 +1,4 @@
+import { OutgrownError } from '../../../operators/saga/decisions/limits.js';
 import { plannedAt } from '../../../operators/saga/decisions/planned.js';
 import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
@@ -52,7 +53,7 @@ export class ClaimWriter {
     const encode: Values['encode'] = (value, role, path) => {
       const encoded = encodeValue(value, `The ${role} of step "${path}"`);
       if (storedSize + unstoredSize + encoded.size > MAX_LOG_SIZE) {
-        throw new RangeError(`Step "${path}" would pass the limit of 64 MiB of log in an execution`);
+        throw new OutgrownError(`Step "${path}" would pass the limit of 64 MiB of log in an execution`);
       }
       unstoredSize += encoded.size;
       this.hasLargeOutput ||= isLarge(encoded);

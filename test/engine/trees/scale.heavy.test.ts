@@ -72,19 +72,24 @@ describe('the size of a tree', () => {
     expect((await site.get()).outputs.sum).toBe(2_700_000);
   });
 
-  it('fails the step that would pass 64 MiB of log, counting across wakes, and still rolls back', async () => {
+  it('is held at the step that would pass 64 MiB of log, counting across wakes, and can still roll back', async () => {
     const site = new Site();
     const child = job()
       .sleep('nap', { due: ({ input }: any) => (input === 40 ? 2 * SECOND : 0) })
       .step('a', site.step({ result: () => large }));
     await site.begin(job().each('e', { saga: child, items: () => numbers(100) }));
     await site.run(10 * SECOND);
-    const { status, error } = await site.get();
-    expect([status, error.message]).toEqual([
-      'failed',
+    const { reason, error } = await site.get();
+    expect([reason, error.cause.message]).toEqual([
+      'held',
       'Step "e/74/a" would pass the limit of 64 MiB of log in an execution',
     ]);
     const paths = numbers(75).map((n) => `e/${n}/a`);
-    expect(site.done).toEqual([...paths, ...paths.toReversed().map((path) => `undo ${path}`)]);
+    expect(site.done).toEqual(paths);
+    await site.client.cancel('x');
+    await site.client.resume('x');
+    await site.run(10 * SECOND);
+    // The output that was refused is lost, so its step runs again to give one to its compensation.
+    expect(site.done).toEqual([...paths, 'e/74/a', ...paths.toReversed().map((path) => `undo ${path}`)]);
   });
 });

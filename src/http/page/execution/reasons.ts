@@ -8,6 +8,11 @@ export const REASONS: Partial<Record<string, { brief: string; remedy: string }>>
     brief: 'It cannot roll back',
     remedy: 'A step failed after the point of no return. Mend the cause, then resume to go on.',
   },
+  held: {
+    brief: 'It is held',
+    remedy:
+      'It stopped at a failure, and undid nothing. Mend the cause and resume to go on, or cancel and resume to roll back.',
+  },
   abandoned: {
     brief: 'An attempt may still run',
     remedy: 'An attempt ignored its abort, and may still take effect. Once it is surely over, resume.',
