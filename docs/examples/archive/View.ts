@@ -1,6 +1,12 @@
 import { interval } from 'rxjs';
-import { SagaError, type TaskEvent } from 'rxjs-juggle';
+import type { SagaEvent } from 'rxjs-juggle';
 import type { Entry } from './walk.js';
+
+/** An event of a file's saga, or an entry that gets no saga. */
+export interface News {
+  entry: Entry;
+  event?: SagaEvent;
+}
 
 /** Shows the run: a bar for each running file on a terminal, and elsewhere a plain line each second. */
 export class View {
@@ -19,17 +25,10 @@ export class View {
     this.print(`Archiving ${folder} to ${out}`);
   }
 
-  progress(path: string, percent: number): void {
-    this.running.set(path, percent);
-  }
-
-  show(event: TaskEvent<Entry, unknown>): void {
-    if (event.type !== 'taskCompleted' && event.type !== 'taskFailed') return;
-    const { path } = event.task;
-    this.running.delete(path);
-    if (event.type === 'taskFailed') this.showFailure(path, event.error);
-    else if (event.result === 'skipped') this.count('skipped', `Skipped ${path}: not a regular file`);
-    else this.count('archived');
+  show({ entry: { path, error }, event }: News): void {
+    if (event) this.showEvent(path, event);
+    else if (error) this.count(path, 'failed', `Could not read ${path}: ${reason(error)}`);
+    else this.count(path, 'skipped', `Skipped ${path}: not a regular file`);
   }
 
   /** Prints the summary, and gives the exit status. */
@@ -41,14 +40,16 @@ export class View {
     return this.counts.failed > 0 ? 1 : 0;
   }
 
-  private showFailure(path: string, error: unknown): void {
-    if (!(error instanceof SagaError)) this.count('failed', `Could not read ${path}: ${reason(error)}`);
-    else if (error.status === 'cancelled') this.count('cancelled');
-    else if (error.status === 'failed') this.count('failed', `Rolled back ${path}: ${reason(error.cause)}`);
-    else this.count('failed', `Could not roll back ${path}: ${reason(error.cause)}`);
+  private showEvent(path: string, event: SagaEvent): void {
+    if (event.type === 'completed') this.count(path, 'archived');
+    else if (event.type === 'cancelled') this.count(path, 'cancelled');
+    else if (event.type === 'failed') this.count(path, 'failed', `Rolled back ${path}: ${reason(event.error)}`);
+    else if (event.type === 'stuck') this.count(path, 'failed', `Could not roll back ${path}: ${reason(event.error)}`);
+    else this.running.set(path, event.percent);
   }
 
-  private count(outcome: keyof typeof this.counts, line?: string): void {
+  private count(path: string, outcome: keyof typeof this.counts, line?: string): void {
+    this.running.delete(path);
     this.counts[outcome]++;
     if (line) this.print(line);
   }
