@@ -74,6 +74,15 @@ export async function testReadiness(cloud: Cloud) {
   await close();
 }
 
+export function defineRestart(cloud: Cloud) {
+  const rate = { name: 'cloud', count: 50, per: 1_000 };
+  const restart = defineSaga('restart')
+    .input<string>()
+    .step('reboot', { execute: ({ input }) => cloud.set(input, 'ready'), rate })
+    .poll('host', { check: ({ input }) => cloud.hostIfReady(input), every: 10_000, rate });
+  return restart;
+}
+
 export async function testGracePeriod(cloud: Cloud) {
   const deprovision = defineSaga('deprovision')
     .input<string>()

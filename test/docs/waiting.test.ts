@@ -1,12 +1,24 @@
 import { lastValueFrom, of } from 'rxjs';
 import { runSaga, toOutputs } from 'rxjs-juggle';
-import { describe, expect, it } from 'vitest';
+import { testEngine } from 'rxjs-juggle/testing';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import * as example from '../../docs/examples/waiting.js';
 
 describe('the examples of docs/waiting.md', () => {
   it.each([example.testApproval, example.testReadiness, example.testGracePeriod])('pass $name', (test) =>
     expect(test(example.fakeCloud())).resolves.toBeUndefined(),
   );
+
+  it('keep a rate', async () => {
+    const cloud = example.fakeCloud();
+    const { engine, advance, close } = testEngine({ sagas: [example.defineRestart(cloud)] });
+    onTestFinished(close);
+    for (let n = 0; n < 60; n++) await engine.submit('restart', `db${n}`);
+    await advance(999);
+    expect(cloud.states.size).toBeLessThanOrEqual(50);
+    await advance(2_000);
+    expect(await engine.count()).toMatchObject({ completed: 60 });
+  });
 
   it('type a signal with no schema', async () => {
     const signals = () => of({ path: 'verdict' as const, value: { by: 'ada' } });
