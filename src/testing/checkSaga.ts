@@ -1,8 +1,9 @@
 import { isObservable } from 'rxjs';
 import { aSaga } from '../../operators/saga/definition/Plan.js';
 import { aDuration, aFunction, anObject, check, checkOptions, optional, rule } from '../../operators/support/check.js';
-import { fallbacksOf, type Fault, faultsAfter, faultsOf, NO_FAULT } from './saga/faults.js';
+import { type Fault, type Lead, leadAfter, leadOf, NO_FAULT } from './saga/faults.js';
 import { report } from './saga/report.js';
+import type { Visit } from './saga/route.js';
 import { callFixture, runTrial, type SagaFixture, type Trial } from './saga/trial.js';
 
 const aSignalTable = rule(
@@ -24,7 +25,10 @@ export interface CheckSagaConfig {
  * parallel steps settle, skips retry delays, and expects nothing to be undone once an irreversible step has started.
  *
  * Its faults go into every child, so keep the lists short. It skips the time of waits, and misses each deadline in
- * turn. After a `fallback` or a tolerated failure, the saga may complete or roll back, and `done` is not asked.
+ * turn. A race goes to its first member, and then to each of the others. After such a detour, a `fallback`, or a failure
+ * that the saga may outlive, it may complete or roll back, and `done` is not asked.
+ *
+ * It takes the case of a `switch` that the input chooses, so call it once for each case.
  *
  * @param setUp Gives the saga, an input, and checks of a world that no other fixture shares.
  * @returns A promise that rejects with an `AggregateError`, whose message names each fault that went wrong, with the
@@ -49,13 +53,21 @@ export async function checkSaga<I>(
   const saga = `Saga "${plain.plan.name}"`;
   if (plain.findings.length > 0) throw report(`${saga} goes wrong without any fault.`, [plain]);
 
-  const fallbacks = fallbacksOf(plain.route);
-  const faults = [...faultsOf(plain.plan, plain.route), ...fallbacks];
+  const faults: Fault[] = [];
+  const detours: Fault[] = [];
+  const known: Visit[] = [];
+  const follow = (lead: Lead, route: readonly Visit[]): void => {
+    faults.push(...lead.faults, ...lead.detours);
+    detours.push(...lead.detours);
+    known.push(...route);
+  };
+  follow(leadOf(plain.plan, plain.route), plain.route);
+
   const failures: Trial[] = [];
   for (const fault of faults) {
     const trial = await attempt(fault);
     if (trial.findings.length > 0) failures.push(trial);
-    else if (fallbacks.includes(fault)) faults.push(...faultsAfter(fault, trial.route, plain.route));
+    else if (detours.includes(fault)) follow(leadAfter(fault, trial.route, known), trial.route);
     // Each further one could take as long, and the runner would give up before anything was told.
     if (trial.hung) throw report(`${saga} hangs when ${fault.title}, so the check stopped there.`, failures);
   }

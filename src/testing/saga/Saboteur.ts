@@ -11,6 +11,7 @@ import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import type { StepContext } from '../../../operators/saga/definition/Step.js';
 import { Calls } from './Calls.js';
 import type { Callback, Fault } from './faults.js';
+import { Races } from './Races.js';
 import { FAR_OFF, SkippingClock } from './SkippingClock.js';
 import { type SignalValues, Waits } from './Waits.js';
 
@@ -29,34 +30,39 @@ export class Saboteur {
   /** Set if the fault needs a clock of its own. */
   readonly clock: SkippingClock | undefined;
 
+  readonly #plan: Plan;
   readonly #fault: Fault;
+  readonly #races: Races;
   /** What a callback that is made to fail throws. */
   readonly #error = new Error('checkSaga made this step fail');
   readonly #settled = new BehaviorSubject(new Set<string>());
   #cancelled = false;
 
-  constructor(fault: Fault, signals: SignalValues) {
+  constructor(plan: Plan, fault: Fault, signals: SignalValues) {
+    this.#plan = plan;
     this.#fault = fault;
-    this.waits = new Waits(fault, signals, this.calls);
+    this.#races = new Races(plan, fault.favoured);
+    this.waits = new Waits(fault, signals, this.calls, this.#races);
     this.clock = fault.overdue && new SkippingClock();
   }
 
-  rig(root: Plan): Plan {
+  rig(): Plan {
+    const root = this.#plan;
     const { overdue, order } = this.#fault;
     const late = overdue && (overdue.branch ? (plannedAt(root, overdue.branch) as PlannedContainer).plan : root);
     const held = new Set(order?.map((path) => plannedAt(root, path)));
 
-    const rigPlan = (plan: Plan): Plan => ({
+    const rigPlan = (plan: Plan, racing: boolean): Plan => ({
       ...plan,
       deadline: plan === late ? FAR_OFF : Infinity,
-      nodes: plan.nodes.map((node) => ({ ...rigNode(node), rate: undefined })),
+      nodes: plan.nodes.map((node) => ({ ...rigNode(racing ? this.#races.rig(node) : node, racing), rate: undefined })),
     });
-    const rigNode = (node: PlannedNode): PlannedNode => {
-      if ('plan' in node) return { ...node, plan: rigPlan(node.plan) };
-      if (node.kind === 'step') return this.#rigStep(node, held.has(node));
+    const rigNode = (node: PlannedNode, racing: boolean): PlannedNode => {
+      if ('plan' in node) return { ...node, plan: rigPlan(node.plan, racing || node.kind === 'race') };
+      if (node.kind === 'step') return this.#rigStep(node, racing || held.has(node));
       return this.waits.rig(node.kind === 'poll' ? { ...node, policy: this.#hurry(node.policy, false) } : node);
     };
-    return rigPlan(root);
+    return rigPlan(root, false);
   }
 
   hear(event: SagaEvent): void {
@@ -97,7 +103,7 @@ export class Saboteur {
     });
   }
 
-  /** @param held It waits for its turn to settle. */
+  /** @param held It may wait for its turn to settle. */
   #rigStep(step: PlannedStep, held: boolean): PlannedStep {
     const rigged = (callback: Callback) => (context: Context) => this.#sabotage(step, callback, context);
     return {
@@ -171,7 +177,7 @@ export class Saboteur {
   /** Work that lasts until the members that are to settle before the step at `path` have, and past any stop. */
   #turnOf(path: string): unknown {
     const { order = [] } = this.#fault;
-    const earlier = order.slice(0, Math.max(order.indexOf(path), 0));
+    const earlier = [...order.slice(0, Math.max(order.indexOf(path), 0)), ...this.#races.winnersOver(path)];
     if (earlier.length === 0) return this.#stopsDuring(path) ? Promise.resolve() : undefined;
     return firstValueFrom(this.#settled.pipe(filter((settled) => earlier.every((member) => settled.has(member)))));
   }

@@ -9,6 +9,7 @@ import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import { describeError } from '../../../operators/support/check.js';
 import type { Calls } from './Calls.js';
 import type { Fault } from './faults.js';
+import type { Races } from './Races.js';
 
 /** The value of each `waitFor`'s signal, by path. */
 export type SignalValues = Readonly<Record<string, unknown>>;
@@ -21,19 +22,22 @@ export class Waits {
 
   readonly #given: SignalValues;
   readonly #calls: Calls;
-  readonly #refusals = new Subject<never>();
+  readonly #races: Races;
+  /** A wait in a race gets its signal only once it is known to be the one to win. */
+  readonly #laterSignals = new Subject<Signal>();
   /** The waits whose deadline comes at once. */
   readonly #missed: readonly (string | undefined)[];
   /** The waits that last until they are stopped. */
   readonly #held: readonly (string | undefined)[];
 
-  constructor({ miss, fallBack, cancel, overdue }: Fault, given: SignalValues, calls: Calls) {
+  constructor({ miss, fallBack = [], cancel, overdue }: Fault, given: SignalValues, calls: Calls, races: Races) {
     this.#given = given;
     this.#calls = calls;
-    this.#missed = [miss, fallBack];
+    this.#races = races;
+    this.#missed = [miss, ...fallBack];
     this.#held = [cancel?.midway ? cancel.step : undefined, overdue?.during];
-    const sent = Object.entries(given).flatMap(([path, value]) => (this.#isAnswered(path) ? { path, value } : []));
-    this.signals = concat(from(sent), this.#refusals);
+    const sent = Object.keys(given).flatMap((path) => (races.surround(path) ? [] : this.#signalFor(path)));
+    this.signals = concat(from(sent), this.#laterSignals);
   }
 
   rig(wait: PlannedWait): PlannedWait {
@@ -47,18 +51,29 @@ export class Waits {
   }
 
   hear(event: SagaEvent): void {
+    if (event.type === 'stepWaiting' && this.#races.surround(event.step)) {
+      for (const signal of this.#signalFor(event.step)) this.#laterSignals.next(signal);
+    }
     // A conflict only says that the fault came first.
     if (event.type !== 'signalRefused' || event.error instanceof ConflictError) return;
     this.mistakes.add(`The signal for "${event.step}" was refused: ${describeError(event.error)}`);
-    this.#refusals.error(event.error);
+    this.#laterSignals.error(event.error);
+  }
+
+  #signalFor(path: string): Signal[] {
+    return Object.hasOwn(this.#given, path) && this.#isAnswered(path) ? [{ path, value: this.#given[path] }] : [];
   }
 
   #isAnswered(path: string): boolean {
-    return !this.#missed.includes(path) && !this.#held.includes(path);
+    return !this.#missed.includes(path) && !this.#isHeld(path);
+  }
+
+  #isHeld(path: string): boolean {
+    return this.#held.includes(path) || this.#races.winnersOver(path).length > 0;
   }
 
   #dueOf({ kind }: PlannedWait, path: string): number {
-    if (this.#held.includes(path)) return Infinity;
+    if (this.#isHeld(path)) return Infinity;
     if (this.#missed.includes(path)) {
       this.#calls.note(`-- ${path} misses its deadline`);
       return 0;

@@ -19,8 +19,10 @@ export interface Fault {
   readonly order?: readonly string[];
   /** This wait misses its deadline, and fails. */
   readonly miss?: string;
-  /** This wait misses its deadline, and its `fallback` answers. */
-  readonly fallBack?: string;
+  /** These waits miss their deadlines, and their `fallback`s answer. */
+  readonly fallBack?: readonly string[];
+  /** These members win their races. Any other race goes to its first member. */
+  readonly favoured?: readonly string[];
   /** The deadline of the saga at the path `branch` passes `during` one of the nodes in it. */
   readonly overdue?: { readonly branch: string; readonly during: string };
   /** The saga is built to outlive this, and what it then does is its own choice. */
@@ -30,13 +32,15 @@ export interface Fault {
 export const NO_FAULT: Fault = { title: 'nothing goes wrong' };
 
 /** The faults to try on a saga that takes `route`, at the nodes that `isNew` accepts. The plainest come first. */
-function faultsAlong(route: readonly Visit[], isNew: (path: string) => boolean): Fault[] {
-  const visits = route.filter(({ path, completed }) => completed && isNew(path));
+function faultsAlong(route: readonly Visit[], isNew: (visit: Visit) => boolean): Fault[] {
+  const visits = route.filter((visit) => visit.completed && !visit.lost && isNew(visit));
+  const losers = route.filter((visit) => visit.lost && isNew(visit)).filter(isStep);
   const reversible = visits.filter((visit) => visit.reversible);
   const fallible = visits.filter((visit) => visit.reversible || visit.tolerated);
   const groupOf = ({ path, node }: Visit): string[] =>
     route
       .filter((other) => isStep(other) && other.node.stage === node.stage && parentOf(other.path) === parentOf(path))
+      .filter((other) => !other.lost)
       .map((other) => other.path);
   const overdue = (visit: Visit): Fault[] =>
     visit.node.kind === 'child' ? overdueOf(visit.node.plan, visit.path, route) : [];
@@ -44,37 +48,58 @@ function faultsAlong(route: readonly Visit[], isNew: (path: string) => boolean):
   return [
     ...reversible.filter(isStep).flatMap((step) => inOrders(cancelsOf(step), step.path, groupOf(step))),
     ...reversible.filter(isWait).map(({ path }) => interruptionOf(path)),
-    ...fallible.filter(isStep).flatMap((step) => at(step, inOrders(failuresOf(step), step.path, groupOf(step)))),
-    ...fallible.flatMap((visit) => at(visit, [...missOf(visit), ...overdue(visit)])),
+    ...reversible.filter(({ winner }) => winner).map(({ path }) => cancelAfter(path)),
+    ...fallible
+      .filter(isStep)
+      .flatMap((step) => within(step.tolerated, inOrders(failuresOf(step), step.path, groupOf(step)))),
+    ...fallible.flatMap((visit) => within(visit.tolerated, [...missOf(visit), ...overdue(visit)])),
     ...visits.filter(isStep).map(({ path: step }) => twice(`"${step}" runs twice`, step, 'execute')),
     ...reversible.filter(isStep).flatMap(repeatsOf),
+    ...losers.flatMap(faultsOfLoser),
   ];
 }
 
-/** The faults to try on a saga that takes `route` when nothing goes wrong. */
-export function faultsOf(plan: Plan, route: readonly Visit[]): Fault[] {
-  return [
-    { title: 'a cancel comes before the first step', cancel: {} },
-    ...faultsAlong(route, () => true),
-    ...overdueOf(plan, '', route),
-  ];
+/** What to try next, once the route of a trial is known. */
+export interface Lead {
+  readonly faults: readonly Fault[];
+  /** Each takes the saga another way, whose route may show more to try. */
+  readonly detours: readonly Fault[];
 }
 
-/** For each wait of `route` that has a fallback, the fault that calls on it. */
-export function fallbacksOf(route: readonly Visit[]): Fault[] {
-  return route
-    .filter(({ node }) => node.kind === 'waitFor' && node.fallback && node.due !== Infinity)
-    .map(({ path }) => ({ title: `"${path}" misses its deadline`, fallBack: path, survivable: true }));
+/** What to try on a saga that takes `route` when nothing goes wrong. */
+export function leadOf(plan: Plan, route: readonly Visit[]): Lead {
+  const first = { title: 'a cancel comes before the first step', cancel: {} };
+  return {
+    faults: [first, ...faultsAlong(route, () => true), ...overdueOf(plan, '', route)],
+    detours: detoursAlong(route, () => true),
+  };
 }
 
-/** The faults to try on the nodes of `detour` that run only once `fallback` has happened. */
-export function faultsAfter(fallback: Fault, detour: readonly Visit[], usual: readonly Visit[]): Fault[] {
-  const known = new Set(usual.map(({ path }) => path));
-  return faultsAlong(detour, (path) => !known.has(path)).map((fault) => ({
+/** What to try on the part of `route` that only `detour` leads to, and that none of the `known` visits covers. */
+export function leadAfter(detour: Fault, route: readonly Visit[], known: readonly Visit[]): Lead {
+  const isNew = ({ path, lost, winner }: Visit): boolean =>
+    !known.some((it) => it.path === path && it.lost === lost && it.winner === winner);
+  const isNewNode = (visit: Visit): boolean => isNew(visit) && !known.some((it) => it.path === visit.path && !it.lost);
+  const after = ({ title, fallBack = [], favoured = [], ...fault }: Fault): Fault => ({
     ...fault,
-    ...fallback,
-    title: `${fallback.title}, and ${fault.title}`,
-  }));
+    title: `${detour.title}, and ${title}`,
+    fallBack: fallBack.concat(detour.fallBack ?? []),
+    favoured: favoured.concat(detour.favoured ?? []),
+    survivable: true,
+  });
+  return { faults: faultsAlong(route, isNew).map(after), detours: detoursAlong(route, isNewNode).map(after) };
+}
+
+/** Each wait that has a fallback calls on it, and each member that lost a race wins it. */
+function detoursAlong(route: readonly Visit[], isNew: (visit: Visit) => boolean): Fault[] {
+  const visits = route.filter((visit) => !visit.lost && isNew(visit));
+  const fallbacks = visits
+    .filter(({ node }) => node.kind === 'waitFor' && node.fallback && node.due !== Infinity)
+    .map(({ path }) => ({ title: `"${path}" misses its deadline`, fallBack: [path] }));
+  const winners = route
+    .filter(({ path, lost }) => lost === parentOf(path) && visits.some((race) => race.path === lost))
+    .map(({ path }) => ({ title: `"${path}" wins its race`, favoured: [path] }));
+  return [...fallbacks, ...winners].map((detour) => ({ ...detour, survivable: true }));
 }
 
 function isStep(visit: Visit): visit is Visit<PlannedStep> {
@@ -85,9 +110,21 @@ function isWait({ node }: Visit): boolean {
   return 'due' in node;
 }
 
-/** What a tolerated item leaves behind shows only once all else is undone too, so a cancel follows its rollback. */
-function at({ tolerated }: Visit, failures: Fault[]): Fault[] {
-  return tolerated ? failures.map((fault) => ({ ...fault, cancel: { step: tolerated }, survivable: true })) : failures;
+/**
+ * What a tolerated item or a race's loser leaves behind shows only once all else is undone too. So a cancel follows
+ * the node that `outlives` the faults, if one does.
+ */
+function within(outlives: string | undefined, faults: Fault[]): Fault[] {
+  return outlives ? faults.map((fault) => ({ ...fault, cancel: { step: outlives }, survivable: true })) : faults;
+}
+
+function faultsOfLoser(step: Visit<PlannedStep>): Fault[] {
+  const faults = within(step.lost, [...failuresOf(step), ...repeatsOf(step)]);
+  return faults.map((fault) => ({ ...fault, title: `${fault.title}, having lost "${step.lost as string}"` }));
+}
+
+function cancelAfter(step: string): Fault {
+  return { title: `a cancel comes after "${step}"`, cancel: { step } };
 }
 
 function interruptionOf(step: string): Fault {
@@ -95,8 +132,7 @@ function interruptionOf(step: string): Fault {
 }
 
 function cancelsOf({ path: step, node }: Visit<PlannedStep>): Fault[] {
-  const after = { title: `a cancel comes after "${step}"`, cancel: { step } };
-  return node.interruptible ? [after, interruptionOf(step)] : [after];
+  return [cancelAfter(step), ...(node.interruptible ? [interruptionOf(step)] : [])];
 }
 
 function failuresOf({ path: step, node }: Visit<PlannedStep>): Fault[] {
@@ -119,8 +155,8 @@ function missOf({ path, node }: Visit): Fault[] {
 function overdueOf({ deadline }: Plan, branch: string, route: readonly Visit[]): Fault[] {
   if (deadline === Infinity) return [];
   const during = route
-    .filter(({ path, node, completed, reversible }) => {
-      return completed && reversible && !('plan' in node) && (!branch || path.startsWith(`${branch}/`));
+    .filter(({ path, node, completed, reversible, lost }) => {
+      return completed && reversible && !lost && !('plan' in node) && (!branch || path.startsWith(`${branch}/`));
     })
     .at(-1)?.path;
   const title = `${branch ? `"${branch}"` : 'the saga'} misses its deadline during "${during}"`;

@@ -55,12 +55,12 @@ export interface Settings {
 /** Runs the fixture's saga under `fault`, and judges the world afterwards. */
 export async function runTrial(fixture: SagaFixture, fault: Fault, { timeout, signals }: Settings): Promise<Trial> {
   const plan = planOf(fixture.saga);
-  const saboteur = new Saboteur(fault, { ...signals, ...fixture.signals });
+  const saboteur = new Saboteur(plan, fault, { ...signals, ...fixture.signals });
   const { cancel, waits, clock } = saboteur;
   const config = { cancel, signals: () => waits.signals, scheduler: clock, afterUnsubscribe: () => {} };
   const events = await lastValueFrom(
     of(fixture.input).pipe(
-      runPlan<unknown, object>(saboteur.rig(plan), config),
+      runPlan<unknown, object>(saboteur.rig(), config),
       tap((event) => saboteur.hear(event)),
       takeUntil(sleep(timeout, asyncScheduler)),
       toArray(),
