@@ -100,4 +100,5 @@ export type {
 } from '../operators/saga/definition/Step.js';
 export type { Serialized } from '../operators/saga/serialize.js';
 export { toExecutions, type ToExecutionsConfig } from '../operators/saga/toExecutions.js';
+export { toMermaid } from '../operators/saga/toMermaid.js';
 export { toOutputs } from '../operators/saga/toOutputs.js';
