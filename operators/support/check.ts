@@ -4,11 +4,18 @@ import type { SchedulerLike } from 'rxjs';
 export interface Rule {
   readonly expected: string;
   readonly accepts: (value: unknown) => boolean;
+  /** Whether an error may quote the text that was refused. */
+  readonly quotes?: boolean;
 }
 
 /** Makes a rule; `expected` finishes the sentence "… must be". */
 export function rule(expected: string, accepts: (value: unknown) => boolean): Rule {
   return { expected, accepts };
+}
+
+/** Makes a rule for a name, an id or other text that is no secret, so that an error quotes it. */
+export function textRule(expected: string, accepts: (value: unknown) => boolean): Rule {
+  return { expected, accepts, quotes: true };
 }
 
 /** Whether properties can be read from `value`. */
@@ -30,8 +37,8 @@ export function aCountFrom(least: number): Rule {
 }
 
 /** Accepts `undefined` as well. */
-export function optional({ expected, accepts }: Rule): Rule {
-  return rule(expected, (value) => value === undefined || accepts(value));
+export function optional(given: Rule): Rule {
+  return { ...given, accepts: (value) => value === undefined || given.accepts(value) };
 }
 
 /** Narrows a numeric rule to exclude `Infinity`. */
@@ -66,9 +73,26 @@ export const aScheduler: Rule = rule('an RxJS scheduler', (value) => {
   return typeof scheduler?.schedule === 'function' && typeof scheduler.now === 'function';
 });
 
-/** Shows a value in an error message, briefly, and without ever throwing. */
-export function show(value: unknown): string {
-  if (isMoment(value)) return `${value as number}, which is a moment and not a span. Where a Date is allowed, pass one`;
+/** Text of up to this length is no secret, and shows a slip such as "5" for 5. */
+const HARMLESS_LENGTH = 4;
+
+/**
+ * Describes a refused value for an error message. Text and objects may hold a password, a key or users' data, so it
+ * names only their kind, unless `quotes` allows the text. A URL is never quoted.
+ */
+export function show(value: unknown, quotes = false): string {
+  if (isMoment(value)) return `${quote(value)}, which is a moment and not a span. Where a Date is allowed, pass one`;
+  if (typeof value === 'string') {
+    return value.length <= HARMLESS_LENGTH || (quotes && !value.includes('://')) ? quote(value) : 'a string';
+  }
+  if (!isObject(value)) return quote(value);
+  if (Array.isArray(value)) return 'an array';
+  const kind = (Object.getPrototypeOf(value) as object | null)?.constructor?.name;
+  return kind && kind !== 'Object' ? `an instance of ${kind}` : 'an object';
+}
+
+/** A value itself, briefly, and without ever throwing. It is for what is known to be no secret. */
+export function quote(value: unknown): string {
   if (typeof value === 'function') return 'a function';
   if (typeof value === 'bigint') return `${value}n`;
   if (typeof value !== 'string' && !isObject(value)) return String(value);
@@ -84,20 +108,12 @@ export function show(value: unknown): string {
 /** Anything that was thrown, in words. */
 export function describeError(error: unknown): string {
   const { name, message } = (error ?? {}) as Partial<Error>;
-  return typeof message === 'string' ? `${name ?? 'Error'}: ${message}` : show(error);
+  return typeof message === 'string' ? `${name ?? 'Error'}: ${message}` : quote(error);
 }
 
-/** Throws a `TypeError` that names `owner`, the option and its value, unless the rule accepts the value. */
-export function check(owner: string, option: string, value: unknown, { expected, accepts }: Rule): void {
-  if (!accepts(value)) throw new TypeError(`${owner}: ${option} must be ${expected}, but is ${show(value)}`);
-}
-
-/** Like {@link check}, for a value that may hold a password or a key. The error names only its type. */
-export function checkSecret(owner: string, option: string, value: unknown, { expected, accepts }: Rule): void {
-  if (accepts(value)) return;
-  throw new TypeError(
-    `${owner}: ${option} must be ${expected}, but is of type ${value === null ? 'null' : typeof value}`,
-  );
+/** Throws a `TypeError` that names `owner` and the option, unless the rule accepts the value. */
+export function check(owner: string, option: string, value: unknown, { expected, accepts, quotes }: Rule): void {
+  if (!accepts(value)) throw new TypeError(`${owner}: ${option} must be ${expected}, but is ${show(value, quotes)}`);
 }
 
 /** Checks each option of `config` against its rule. */

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import type { Saga } from '../../operators/saga/definition/Saga.js';
-import { aFunction, check, checkOptions, isObject, optional, rule } from '../../operators/support/check.js';
+import { aFunction, check, checkOptions, isObject, optional, rule, textRule } from '../../operators/support/check.js';
 import { matching } from '../engine/contract/arguments.js';
 import type { Engine } from '../engine/contract/Engine.js';
 import { createAccess } from './access.js';
@@ -41,7 +41,9 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
     basePath: optional(aBasePath),
     onError: optional(aFunction),
   });
-  const aSagaName = rule("the name of one of the engine's sagas", (name) => engine.sagaNames.some((it) => it === name));
+  const aSagaName = textRule("the name of one of the engine's sagas", (name) =>
+    engine.sagaNames.some((it) => it === name),
+  );
   config.ownerSagas?.forEach((name, index) => check('createApi', `ownerSagas[${index}]`, name, aSagaName));
   const { present, actions = [], basePath = '', onError = (error) => console.error(error) } = config;
   const base = pathOf(`http://host${basePath}`);

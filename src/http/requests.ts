@@ -1,4 +1,4 @@
-import { aName, isObject, optional, rule, show } from '../../operators/support/check.js';
+import { aName, isObject, optional, quote, textRule } from '../../operators/support/check.js';
 import { aLabel, anId, checkArgument, matching } from '../engine/contract/arguments.js';
 import type { ListOptions } from '../engine/contract/Listing.js';
 import type { PageOptions } from '../engine/contract/History.js';
@@ -22,7 +22,7 @@ export interface Submission {
 export function requireJson({ headers }: Request): void {
   const type = headers.get('content-type');
   if (!/^application\/json\s*(;|$)/i.test(type ?? '')) {
-    throw new Problem(415, `Content-Type must be application/json, but is ${type === null ? 'missing' : show(type)}`);
+    throw new Problem(415, `Content-Type must be application/json, but is ${type === null ? 'missing' : quote(type)}`);
   }
 }
 
@@ -53,7 +53,7 @@ async function readFields(request: Request, names: readonly string[], ifEmpty = 
   const shape = `{ ${names.join(', ')} }`;
   if (!isObject(body) || Array.isArray(body)) throw new Problem(400, `The body must be an object: ${shape}`);
   const other = Object.keys(body).find((name) => !names.includes(name));
-  if (other !== undefined) throw new Problem(400, `The body may have ${shape}, but has ${show(other)}`);
+  if (other !== undefined) throw new Problem(400, `The body may have ${shape}, but has ${quote(other)}`);
   return body;
 }
 
@@ -83,7 +83,7 @@ export function checkParameters(request: Request, known: readonly string[] = [])
   const query = new URL(request.url).searchParams;
   for (const name of query.keys()) {
     if (!known.includes(name)) {
-      throw new Problem(400, `The query may have ${known.join(', ') || 'no parameter'}, but has ${show(name)}`);
+      throw new Problem(400, `The query may have ${known.join(', ') || 'no parameter'}, but has ${quote(name)}`);
     }
     if (query.getAll(name).length > 1) throw new Problem(400, `The query has ${name} more than once`);
   }
@@ -107,7 +107,7 @@ export const PAGE_PARAMETERS = ['limit', 'cursor'];
 /** The engine checks the cursor. */
 export function readPageOptions(request: Request, maxLimit = MAX_LIMIT): PageOptions {
   const limit = readParameter(request, 'limit');
-  const aLimit = rule(
+  const aLimit = textRule(
     `an integer from 1 to ${maxLimit}`,
     (text) => /^[1-9]\d*$/.test(text as string) && Number(text) <= maxLimit,
   );

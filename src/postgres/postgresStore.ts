@@ -1,13 +1,5 @@
 import { firstValueFrom, from, timeout } from 'rxjs';
-import {
-  aBoolean,
-  anObject,
-  checkOptions,
-  checkSecret,
-  isObject,
-  optional,
-  rule,
-} from '../../operators/support/check.js';
+import { aBoolean, anObject, check, checkOptions, isObject, optional, rule } from '../../operators/support/check.js';
 import { afterMigration } from '../engine/store/sql/migrations.js';
 import type { Store } from '../engine/store/Store.js';
 import { appender } from './store/append.js';
@@ -74,8 +66,8 @@ function ignoreIdleError(): void {}
  * @param pool A `pg.Pool` of any size.
  */
 export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = {}): Store {
-  checkSecret('postgresStore', 'the pool', pool, aPool);
-  checkSecret('postgresStore', 'the options', config, anObject);
+  check('postgresStore', 'the pool', pool, aPool);
+  check('postgresStore', 'the options', config, anObject);
   checkOptions('postgresStore', config, {
     schema: optional(aSchemaName),
     notify: optional(aBoolean),

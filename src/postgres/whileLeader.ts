@@ -30,8 +30,8 @@ import {
   aName,
   anObject,
   aScheduler,
+  check,
   checkOptions,
-  checkSecret,
   finite,
   isObject,
   optional,
@@ -94,8 +94,8 @@ const MISCONFIGURED = ['28000', '28P01', '3D000'];
  * or errors, and on unsubscribing. If the very first login is refused, the stream errors.
  */
 export function whileLeader<T>(config: WhileLeaderConfig): MonoTypeOperatorFunction<T> {
-  checkSecret('whileLeader', 'the options', config, anObject);
-  checkSecret('whileLeader', 'pool', config.pool, aPool);
+  check('whileLeader', 'the options', config, anObject);
+  check('whileLeader', 'pool', config.pool, aPool);
   checkOptions('whileLeader', config, {
     name: aName,
     close: optional(aTrigger),

@@ -1,4 +1,4 @@
-import { type Rule, rule } from '../../operators/support/check.js';
+import { type Rule, textRule } from '../../operators/support/check.js';
 
 /** The keys of one group. Redis Cluster keeps them all in the stream's slot, as a script needs. */
 export interface Keys {
@@ -15,7 +15,7 @@ export interface Keys {
 const HASH_TAG = /^[^{]*\{[^}]+\}/;
 
 /** Any other name with a `}` cannot be made a tag. */
-export const aStreamName: Rule = rule(
+export const aStreamName: Rule = textRule(
   'a non-empty string whose braces, if it has any, make a hash tag such as {jobs}',
   (it) => typeof it === 'string' && (HASH_TAG.test(it) || /^[^}]+$/.test(it)),
 );

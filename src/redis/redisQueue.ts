@@ -7,9 +7,7 @@ import {
   aDelay,
   aDuration,
   aName,
-  anObject,
   checkOptions,
-  checkSecret,
   finite,
   optional,
   rule,
@@ -142,9 +140,8 @@ export function redisQueue(config: RedisQueueConfig): SendableQueue<RedisMessage
 }
 
 function checkConfig(config: RedisQueueConfig): void {
-  checkSecret('redisQueue', 'the options', config, anObject);
-  checkSecret('redisQueue', 'client', config.client, aRedisClient);
   checkOptions('redisQueue', config, {
+    client: aRedisClient,
     stream: aStreamName,
     group: aName,
     lease: optional(finite(aDuration)),

@@ -170,6 +170,6 @@ describe('sqliteStore', () => {
   });
 
   it('refuses what is no database', () => {
-    expect(() => sqliteStore('jobs.db' as never)).toThrow(/sqliteStore: the database must be .*, but is "jobs.db"/);
+    expect(() => sqliteStore('jobs.db' as never)).toThrow(/sqliteStore: the database must be .*, but is a string/);
   });
 });

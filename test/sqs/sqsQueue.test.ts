@@ -178,7 +178,7 @@ describe('send', () => {
 
   it.each([
     ['text', 'messages must be an array, but is "text"'],
-    [['a', { id: 1 }], 'messages[1] must be a string, or an object whose body is one, but is {"id":1}'],
+    [['a', { id: 1 }], 'messages[1] must be a string, or an object whose body is one, but is an object'],
     [[{ body: 'a', group: 1 }], 'messages[0].group must be a non-empty string, but is 1'],
     [[{ body: 'a', deduplicationId: '' }], 'messages[0].deduplicationId must be a non-empty string, but is ""'],
   ])('sends nothing of %j', async (messages, complaint) => {
@@ -194,7 +194,7 @@ it.each([
   [{ lease: 43_201_000 }, 'lease must be'],
   [{ waitTime: 21_000 }, 'waitTime must be milliseconds that make whole seconds, from 0 to 20000, but is 21000'],
   [{ queueUrl: undefined }, 'queueUrl must be a non-empty string, but is undefined'],
-  [{ client: {} }, 'client must be an SQSClient, but is {}'],
+  [{ client: {} }, 'client must be an SQSClient, but is an object'],
 ])('refuses the option %o', (config, complaint) => {
   expect(() => fake(acceptAll, config as never)).toThrow(`sqsQueue: ${complaint}`);
 });

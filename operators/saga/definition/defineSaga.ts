@@ -10,6 +10,7 @@ import {
   finite,
   optional,
   rule,
+  textRule,
 } from '../../support/check.js';
 import type { NodeKind } from '../events/Execution.js';
 import { checkDefaults, type StepDefaults } from './defaults.js';
@@ -63,7 +64,7 @@ export function defineSaga<N extends string>(name: N, options: SagaOptions = {})
 }
 
 // A `/` would blur paths, a database cannot keep NUL or a lone surrogate, and `__proto__` cannot be a key of `outputs`.
-const aNodeName = rule(
+const aNodeName = textRule(
   'non-empty, well-formed text with no "/" or NUL, other than "__proto__"',
   (name) => typeof name === 'string' && /^[^/\p{Cs}]+$/u.test(name) && !name.includes('\0') && name !== '__proto__',
 );
@@ -93,7 +94,7 @@ class NodeList {
       owner,
       'a step name',
       name,
-      rule('unique', () => !nodes.has(name)),
+      textRule('unique', () => !nodes.has(name)),
     );
     const site: Site = {
       kind,

@@ -11,8 +11,9 @@ export class InvalidArgumentError extends TypeError {
   /** Which one: `id`, `cursor`, `limit` and so on. */
   readonly argument: string;
 
-  constructor(argument: string, expected: string, value: unknown) {
-    super(`${argument} must be ${expected}, but is ${show(value)}`);
+  /** @param quotes Whether the message may quote `value`, if that is text. */
+  constructor(argument: string, expected: string, value: unknown, quotes = true) {
+    super(`${argument} must be ${expected}, but is ${show(value, quotes)}`);
     this.argument = argument;
   }
 }

@@ -4,7 +4,7 @@ import { type Hooks, hooksOf, type Telemetry, type TraceOrigin } from '../../att
 import { lineFor, type OrderConfig, standingOf } from '../../line/order.js';
 import { type RankedLine, RankedWaiter, type Standing } from '../../line/RankedLine.js';
 import { type AsyncContext, captureContext, runInContext } from '../../support/asyncContext.js';
-import { aName, check, optional, rule } from '../../support/check.js';
+import { aName, check, optional, rule, textRule } from '../../support/check.js';
 import { aTrigger, type Trigger } from '../../support/trigger.js';
 import { type ActionLoop, actionsIn } from '../../support/ActionLoop.js';
 import { CancelTriggers } from './CancelTriggers.js';
@@ -214,7 +214,7 @@ export class ExecutionPool<I> {
   #checkId(id: string): string {
     check('runSaga', 'the result of executionId', id, aName);
     const holder = this.#byId?.get(id);
-    const unused = rule('unused', () => !holder || hasEnded(holder.interpreter?.state.status ?? 'pending'));
+    const unused = textRule('unused', () => !holder || hasEnded(holder.interpreter?.state.status ?? 'pending'));
     check('runSaga', 'the result of executionId', id, unused);
     return id;
   }

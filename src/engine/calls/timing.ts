@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { rule } from '../../../operators/support/check.js';
+import { textRule } from '../../../operators/support/check.js';
 import { checkArgument, matching } from '../contract/arguments.js';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
 import { ambiguityOf } from './cronDialects.js';
@@ -15,7 +15,7 @@ const A_PATTERN = 'a cron pattern of five or six fields';
 /** Croner would take text with a colon for one date. */
 const aPattern = matching(A_PATTERN, /^[^:]{1,1000}$/);
 
-const aZone = rule('an IANA time zone, such as Europe/Berlin', (timeZone) => {
+const aZone = textRule('an IANA time zone, such as Europe/Berlin', (timeZone) => {
   try {
     return typeof timeZone === 'string' && Boolean(new Intl.DateTimeFormat('en', { timeZone }));
   } catch {

@@ -2,7 +2,7 @@ import { aSaga, planOf } from '../../../operators/saga/definition/Plan.js';
 import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import type { Saga } from '../../../operators/saga/definition/Saga.js';
 import { brand } from '../../../operators/support/brand.js';
-import { check, rule, show } from '../../../operators/support/check.js';
+import { check, rule, show, textRule } from '../../../operators/support/check.js';
 import { aLabel } from '../contract/arguments.js';
 import type { Store } from '../store/Store.js';
 import { requirePart } from '../store/storeParts.js';
@@ -16,7 +16,7 @@ export class UnknownSagaError extends Error {
   override readonly name = 'UnknownSagaError';
 
   constructor(saga: unknown) {
-    super(`There is no saga ${show(saga)}`);
+    super(`There is no saga ${show(saga, true)}`);
   }
 }
 
@@ -30,7 +30,7 @@ export class Catalog {
   constructor(sagas: readonly Saga[], previous: readonly Saga[]) {
     for (const saga of sagas) {
       const plan = this.#add('sagas', saga);
-      const once = rule('there once, with older versions in previous', () => !this.#current.has(plan.name));
+      const once = textRule('there once, with older versions in previous', () => !this.#current.has(plan.name));
       check('createEngine', 'each name in sagas', plan.name, once);
       this.#current.set(plan.name, plan);
     }
@@ -84,7 +84,7 @@ export class Catalog {
       'createEngine',
       `each of ${option}`,
       key,
-      rule('given once', () => !this.#byVersion.has(key)),
+      textRule('given once', () => !this.#byVersion.has(key)),
     );
     const plan = planOf(saga);
     this.#byVersion.set(key, plan);

@@ -1,10 +1,10 @@
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
-import { anObject, type Rule, rule } from '../../../operators/support/check.js';
+import { anObject, type Rule, rule, textRule } from '../../../operators/support/check.js';
 import { STATUSES } from '../store/storeRules.js';
 
 /** Throws an {@link InvalidArgumentError} unless the rule accepts `value`. */
-export function checkArgument(argument: string, value: unknown, { expected, accepts }: Rule): void {
-  if (!accepts(value)) throw new InvalidArgumentError(argument, expected, value);
+export function checkArgument(argument: string, value: unknown, { expected, accepts, quotes = false }: Rule): void {
+  if (!accepts(value)) throw new InvalidArgumentError(argument, expected, value, quotes);
 }
 
 /** Checks that `options` is an object, and each option that it gives against its rule. */
@@ -18,7 +18,7 @@ export function checkOptionalArguments(options: unknown, rules: Readonly<Record<
 
 /** Accepts the strings that match `pattern`. */
 export function matching(expected: string, pattern: RegExp): Rule {
-  return rule(expected, (value) => typeof value === 'string' && pattern.test(value));
+  return textRule(expected, (value) => typeof value === 'string' && pattern.test(value));
 }
 
 export const ID_PATTERN = /^[A-Za-z0-9][\w.:@-]{0,199}$/;
@@ -29,7 +29,7 @@ export const anId: Rule = matching(
 );
 
 /** Text that a database indexes and gives back unchanged, which rules out NUL and lone surrogates. */
-export const aLabel: Rule = rule(
+export const aLabel: Rule = textRule(
   '1 to 256 characters of well-formed text',
   (value) => typeof value === 'string' && /^\P{Cs}{1,256}$/u.test(value) && !value.includes('\0'),
 );
@@ -59,4 +59,4 @@ export function toMilliseconds(time: unknown): number {
   return typeof time === 'number' || Object.prototype.toString.call(time) === '[object Date]' ? Number(time) : NaN;
 }
 
-export const aStatus: Rule = rule(`one of ${STATUSES.join(', ')}`, (value) => STATUSES.some((it) => it === value));
+export const aStatus: Rule = textRule(`one of ${STATUSES.join(', ')}`, (value) => STATUSES.some((it) => it === value));

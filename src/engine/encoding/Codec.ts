@@ -13,7 +13,7 @@ export interface Codec {
   readonly decode: (bytes: Uint8Array, context: CodecContext) => Uint8Array | PromiseLike<Uint8Array>;
 }
 
-/** Checks the option of `createEngine`. The error does not quote it, since it may hold keys. */
+/** Checks the option of `createEngine`. */
 export function checkCodec(codec: Codec | undefined): void {
   if (codec === undefined || (typeof codec?.encode === 'function' && typeof codec.decode === 'function')) return;
   throw new TypeError('createEngine: codec must have encode and decode, as aesGcm({ keys }) has');

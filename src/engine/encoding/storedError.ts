@@ -2,7 +2,7 @@ import { TimeoutError } from 'rxjs';
 import { AbandonedError } from '../../../operators/attempt/Attempt.js';
 import { CancelledError } from '../../../operators/saga/events/CancelledError.js';
 import { DeadlineError } from '../../../operators/saga/events/DeadlineError.js';
-import { describeError, isError, isObject, show } from '../../../operators/support/check.js';
+import { describeError, isError, isObject, quote } from '../../../operators/support/check.js';
 
 /** What is kept of an error. Its stack is not. */
 export interface StoredError {
@@ -70,13 +70,13 @@ export function decodeError({ name, message, code, cause, errors, namesake }: St
 function describe(thrown: object): string {
   const met = new Set<unknown>();
   const json = JSON.stringify(thrown, (_, value: unknown) => {
-    if (typeof value === 'bigint') return show(value);
+    if (typeof value === 'bigint') return quote(value);
     if (!isObject(value)) return value;
     if (met.has(value)) return '[repeated]';
     met.add(value);
     return isError(value) ? describeError(value) : value;
   }) as string | undefined;
-  return json === undefined || json === '{}' ? show(thrown) : json;
+  return json === undefined || json === '{}' ? quote(thrown) : json;
 }
 
 function finiteOrNothing(code: unknown): number | undefined {

@@ -3,7 +3,7 @@ import { within } from '../../../operators/attempt/within.js';
 import type { Work } from '../../../operators/attempt/work.js';
 import type { Message, QueueContext, Refused } from '../../../operators/queue/Queue.js';
 import type { SendableQueue } from '../../../operators/queue/send.js';
-import { show } from '../../../operators/support/check.js';
+import { quote } from '../../../operators/support/check.js';
 import { expectEqual } from '../store/fixtures.js';
 
 /** Calls a queue under test, and checks what holds for every answer. Times are in leases. */
@@ -29,7 +29,7 @@ export class Probe {
 
   async receive(limit = this.queue.maxBatch): Promise<readonly Message[]> {
     const messages = await this.#call((context) => this.queue.receive(limit, context));
-    if (!Array.isArray(messages)) throw new Error(`receive should give an array, but gave ${show(messages)}`);
+    if (!Array.isArray(messages)) throw new Error(`receive should give an array, but gave ${quote(messages)}`);
     if (messages.length > limit) throw new Error(`receive(${limit}) gave ${messages.length} messages`);
     for (const message of messages as Message[]) {
       if (this.#delivered.has(message)) throw new Error('each delivery should be a new object');
@@ -89,7 +89,7 @@ export class Probe {
 }
 
 function expectNone(call: string, refused: readonly Refused<Message>[]): void {
-  if (!Array.isArray(refused)) throw new Error(`${call} should give an array, but gave ${show(refused)}`);
+  if (!Array.isArray(refused)) throw new Error(`${call} should give an array, but gave ${quote(refused)}`);
   expectEqual(
     `what ${call} refuses`,
     refused.map(({ error }) => String(error)),

@@ -1,6 +1,6 @@
 import { tap } from 'rxjs';
 import { toObservableWork } from '../../../operators/attempt/work.js';
-import { describeError, show } from '../../../operators/support/check.js';
+import { describeError, quote } from '../../../operators/support/check.js';
 import { isPromiseLike } from '../../../operators/support/trigger.js';
 
 interface Line {
@@ -61,7 +61,7 @@ function follow(work: unknown, line: Line): unknown {
 }
 
 function noteResult(result: unknown, line: Line): unknown {
-  line.outcome = result === undefined ? 'ok' : `gave ${show(result)}`;
+  line.outcome = result === undefined ? 'ok' : `gave ${quote(result)}`;
   return result;
 }
 

@@ -53,7 +53,7 @@ describe('backoff', () => {
     [{ jitter: -1 }, 'jitter must be a number from 0 to 1, but is -1'],
     [{ jitter: true }, 'jitter must be a number from 0 to 1, but is true'],
     [{ random: 0.5 }, 'random must be a function, but is 0.5'],
-    [{ scheduler: {} }, 'scheduler must be an RxJS scheduler, but is {}'],
+    [{ scheduler: {} }, 'scheduler must be an RxJS scheduler, but is an object'],
     [100, 'the options must be an object, but is 100'],
   ])('refuses %j', (config, message) => {
     expect(() => backoff(config as never)).toThrow(new TypeError(`backoff: ${message}`));

@@ -385,11 +385,11 @@ it.each([
   [{ ordered: 5, fairBy: () => 0 }, 'ordered must be left out with priority or fairBy, but is 5'],
   [{ partitionBy: 'id' }, 'partitionBy must be a function, but is "id"'],
   [{ priority: 1 }, 'priority must be a function, but is 1'],
-  [{ fairBy: 'tenant' }, 'fairBy must be a function, but is "tenant"'],
+  [{ fairBy: 'tenant' }, 'fairBy must be a function, but is a string'],
   [{ maxWaiting: -1 }, 'maxWaiting must be an integer of at least 0, but is -1'],
   [{ timeout: 0 }, 'timeout must be more than 0 milliseconds, but is 0'],
   [{ scheduler: 1 }, 'scheduler must be an RxJS scheduler, but is 1'],
-  [{ telemetry: {} }, 'telemetry must be the result of openTelemetry(), but is {}'],
+  [{ telemetry: {} }, 'telemetry must be the result of openTelemetry(), but is an object'],
 ])('refuses %j at once', (config, message) => {
   expect(() => juggleMap(() => EMPTY, config as never)).toThrow(new TypeError(`juggleMap: ${message}`));
 });

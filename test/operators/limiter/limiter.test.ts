@@ -289,7 +289,7 @@ describe('bad options', () => {
 
   it('options in place of a limiter are refused', () => {
     expect(() => withLimiter({ maxConcurrent: 1 } as never)).toThrow(
-      'withLimiter: the limiter must be made by createLimiter, but is {"maxConcurrent":1}',
+      'withLimiter: the limiter must be made by createLimiter, but is an object',
     );
   });
 });

@@ -81,7 +81,7 @@ describe('acks', () => {
     const failure = events.find((event) => event.type === 'ackFailed');
     expect(String(failure?.error)).toBe(
       'TypeError: consumeQueue: ack and hide must give an array of { message, error, retryable }, ' +
-        `for messages that they were given, but gave ${JSON.stringify(result)}`,
+        `for messages that they were given, but gave ${Array.isArray(result) ? 'an array' : JSON.stringify(result)}`,
     );
   });
 

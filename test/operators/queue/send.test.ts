@@ -8,7 +8,7 @@ describe('send', () => {
   it.each([
     ['a', 'messages must be an array, but is "a"'],
     [['a', null], `messages[1] ${aMessage} null`],
-    [['a', { body: 1 }], `messages[1] ${aMessage} {"body":1}`],
+    [['a', { body: 1 }], `messages[1] ${aMessage} an object`],
     [['a', { body: 'b', group: '' }], 'messages[1].group must be a non-empty string, but is ""'],
     [['a', { body: 'b', deduplicationId: 1 }], 'messages[1].deduplicationId must be a non-empty string, but is 1'],
   ])('refuses %j, and sends none of it', async (messages, complaint) => {

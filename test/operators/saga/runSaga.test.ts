@@ -30,11 +30,11 @@ describe('options', () => {
     ['maxConcurrent', NaN, 'an integer of at least 1, or an Observable, but is NaN'],
     ['maxConcurrent', 1.5, 'an integer of at least 1, or an Observable, but is 1.5'],
     ['cancel', 'stop', 'an Observable, a promise or an AbortSignal, but is "stop"'],
-    ['cancel', [1], 'an Observable, a promise or an AbortSignal, but is [1]'],
+    ['cancel', [1], 'an Observable, a promise or an AbortSignal, but is an array'],
     ['cancelWhen', 1, 'a function, but is 1'],
     ['executionId', 'id', 'a function, but is "id"'],
     ['afterUnsubscribe', null, 'a function, but is null'],
-    ['scheduler', {}, 'an RxJS scheduler, but is {}'],
+    ['scheduler', {}, 'an RxJS scheduler, but is an object'],
   ])('refuses a bad %s at once (%#)', (option, value, message) => {
     const error = new TypeError(`runSaga: ${option} must be ${message}`);
     expect(() => runSaga(instant, { [option]: value })).toThrow(error);

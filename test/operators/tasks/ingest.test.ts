@@ -155,8 +155,8 @@ describe('ingest', () => {
 
     it.each([
       [undefined, 'fetchAfter must give { items, cursor }, but gave undefined'],
-      [['a'], 'fetchAfter must give { items, cursor }, but gave ["a"]'],
-      [{ items: 'a', cursor: 1 }, 'fetchAfter must give { items, cursor }, but gave {"items":"a","cursor":1}'],
+      [['a'], 'fetchAfter must give { items, cursor }, but gave an array'],
+      [{ items: 'a', cursor: 1 }, 'fetchAfter must give { items, cursor }, but gave an object'],
       [{ items: ['a'] }, 'a page with items needs a cursor or done: true, but has undefined'],
       [{ items: ['a'], cursor: null }, 'a page with items needs a cursor or done: true, but has null'],
     ])('when fetchAfter gives %j', (page, message) => {

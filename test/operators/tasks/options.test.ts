@@ -17,25 +17,26 @@ const shared: [object, string][] = [
   [{ abortGrace: -1 }, 'abortGrace must be at least 0 milliseconds, but is -1'],
   [{ closeTimeout: '0' }, 'closeTimeout must be at least 0 milliseconds, but is "0"'],
   [{ retry: 1.5 }, 'retry must be an integer of at least 0, or { count, when, delay }, but is 1.5'],
-  [{ retry: [1] }, 'retry must be an integer of at least 0, or { count, when, delay }, but is [1]'],
+  [{ retry: [1] }, 'retry must be an integer of at least 0, or { count, when, delay }, but is an array'],
   [{ retry: nothing }, 'retry must be an integer of at least 0, or { count, when, delay }, but is a function'],
   [{ retry: { count: -1 } }, 'retry.count must be an integer of at least 0, but is -1'],
   [{ retry: { delay: '1s' } }, 'retry.delay must be at least 0 milliseconds, or a function, but is "1s"'],
   [{ pullRetry: true }, 'pullRetry must be an integer of at least 0, or { count, when, delay }, but is true'],
   [{ pullRetry: { delay: -1 } }, 'pullRetry.delay must be at least 0 milliseconds, or a function, but is -1'],
-  [{ close: 'SIGINT' }, 'close must be an Observable, a promise or an AbortSignal, but is "SIGINT"'],
-  [{ close: [1] }, 'close must be an Observable, a promise or an AbortSignal, but is [1]'],
-  [{ close: { aborted: true } }, 'close must be an Observable, a promise or an AbortSignal, but is {"aborted":true}'],
+  [{ close: 'SIGINT' }, 'close must be an Observable, a promise or an AbortSignal, but is a string'],
+  [{ close: [1] }, 'close must be an Observable, a promise or an AbortSignal, but is an array'],
+  [{ close: { aborted: true } }, 'close must be an Observable, a promise or an AbortSignal, but is an object'],
   [
     { close: new AbortController() },
     'close must be an Observable, a promise or an AbortSignal, but is an instance of AbortController',
   ],
-  [{ close: { addEventListener: nothing } }, 'close must be an Observable, a promise or an AbortSignal, but is {}'],
+  [
+    { close: { addEventListener: nothing } },
+    'close must be an Observable, a promise or an AbortSignal, but is an object',
+  ],
   [{ scheduler: null }, 'scheduler must be an RxJS scheduler, but is null'],
-  [{ scheduler: { schedule: nothing } }, 'scheduler must be an RxJS scheduler, but is {}'],
+  [{ scheduler: { schedule: nothing } }, 'scheduler must be an RxJS scheduler, but is an object'],
   [{ scheduler: circular }, 'scheduler must be an RxJS scheduler, but is an object'],
-  [{ scheduler: 'x'.repeat(78) }, `scheduler must be an RxJS scheduler, but is "${'x'.repeat(78)}"`],
-  [{ scheduler: 'x'.repeat(99) }, `scheduler must be an RxJS scheduler, but is "${'x'.repeat(79)}…`],
 ];
 
 const operators: [string, (config: any) => unknown, object, [object, string][]][] = [
@@ -64,7 +65,7 @@ const operators: [string, (config: any) => unknown, object, [object, string][]][
     processBatches,
     { nextBatch: nothing, processBatch: nothing },
     [
-      [{ nextBatch: [] }, 'nextBatch must be a function, but is []'],
+      [{ nextBatch: [] }, 'nextBatch must be a function, but is an array'],
       [{ processBatch: undefined }, 'processBatch must be a function, but is undefined'],
       [{ release: true }, 'release must be a function, but is true'],
     ],

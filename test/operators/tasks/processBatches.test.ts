@@ -78,7 +78,7 @@ describe('processBatches', () => {
     );
     expect(run.lines).toEqual(['0 pullFailed: TypeError', '0 end: TypeError']);
     expect(run.errors[0].message).toBe(
-      `processBatches: nextBatch must give an array, but gave ${JSON.stringify(batch)}`,
+      `processBatches: nextBatch must give an array, but gave ${batch?.length === 1 ? 'an object' : JSON.stringify(batch)}`,
     );
   });
 

@@ -325,7 +325,7 @@ describe('a failed pull', () => {
   it.each([
     [undefined, 'undefined'],
     ['abc', '"abc"'],
-    [{ rows: [] }, '{"rows":[]}'],
+    [{ rows: [] }, 'an object'],
     [new Set([1]), 'an instance of Set'],
     [concat(of(7), NEVER), '7'],
   ])('is one that gives no array: %#', (result, shown) => {

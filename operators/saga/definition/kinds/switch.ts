@@ -1,4 +1,4 @@
-import { aFunction, check, rule, show } from '../../../support/check.js';
+import { aFunction, check, quote, textRule } from '../../../support/check.js';
 import { holding, type PlannedContainer } from '../Container.js';
 import { planned, type Site } from '../Planned.js';
 import type { NodeConfig, WhenContext } from '../Step.js';
@@ -14,7 +14,7 @@ export function planSwitch(
   check(site.owner, 'choose', choose, aFunction);
   const plan = site.planMembers(cases);
   const { steps } = plan.outline;
-  const aCase = rule(`one of ${steps.map(show).join(', ')}`, (name) => steps.includes(name as string));
+  const aCase = textRule(`one of ${steps.map(quote).join(', ')}`, (name) => steps.includes(name as string));
   return {
     ...planned(site, config),
     ...holding('members', plan),

@@ -59,7 +59,7 @@ describe('defineSaga', () => {
     [() => saga.step('a', step()).step('a', step()), 'Saga "s": a step name must be unique, but is "a"'],
     [() => saga.step('a', step()).parallel((it: any) => it.step('a', step())), 'must be unique, but is "a"'],
     [() => saga.step('a', () => {}), 'Saga "s", step "a": the options must be an object, but is a function'],
-    [() => saga.parallel([]), 'Saga "s": the argument of parallel must be a function, but is []'],
+    [() => saga.parallel([]), 'Saga "s": the argument of parallel must be a function, but is an array'],
     [() => saga.parallel(() => {}), `Saga "s": the result of parallel's callback must be the group, but is undefined`],
     [
       () => saga.parallel((it: any) => it.step('a', step({ irreversible: true }))),
