@@ -1,4 +1,5 @@
 import { isObject, show } from '../support/check.js';
+import { isEqual } from '../support/isEqual.js';
 
 /**
  * What follows a cursor.
@@ -40,5 +41,11 @@ export function isCaughtUp<C>(page: Page<unknown, C>, cursor: C): boolean {
 
 /** Cursors are compared by value, since a source makes a new Date or object for each page. */
 function toJson(cursor: unknown): string | undefined {
-  return JSON.stringify(cursor, (_key, value: unknown) => (typeof value === 'bigint' ? String(value) : value));
+  return JSON.stringify(cursor, (_key, value: unknown) => {
+    if (typeof value === 'bigint') return String(value);
+    if (!isObject(value) || Array.isArray(value) || Object.keys(value).length > 0 || isEqual(value, {})) return value;
+    if (Symbol.iterator in value) return [...(value as Iterable<unknown>)];
+    // Any two would pass for equal, and the feed would rest at an empty page for good.
+    throw new TypeError(`ingest: cursors are compared by their JSON, but ${show(value)} has none. Give it a toJSON`);
+  });
 }
