@@ -6,6 +6,7 @@ import { consumeQueue, SendError } from 'rxjs-juggle';
 import { redisQueue } from 'rxjs-juggle/redis';
 import { checkQueue } from 'rxjs-juggle/testing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { resizeImages } from '../../docs/examples/redis-worker.js';
 import { keysOf } from '../../src/redis/keys.js';
 import { describeWith } from '../support/programs.js';
 import { redis, type RedisServer, startRedis } from '../support/redis.js';
@@ -333,6 +334,14 @@ describeWith(redis, 'redisQueue', () => {
       }
       expect(await nodeAdmin.keys('*:dead:*')).toHaveLength(3);
     });
+  });
+
+  it("runs the manual's example", async () => {
+    const resized: string[] = [];
+    const shutdown = new Subject<void>();
+    await resizeImages(server.url, async (image) => void (resized.push(image) === 2 && shutdown.next()), shutdown);
+    expect(resized).toEqual(['cat.png', 'dog.png']);
+    expect((await admin.xpending('images', 'resizers'))[0]).toBe(0);
   });
 
   it("keeps to an ioredis client's prefix, and outwaits its deadline for commands", async () => {
