@@ -60,7 +60,7 @@ const isAtStep = (execution, path, status = 'running') =>
     expect(node?.status).toBe(status);
     return node;
   });
-const approve = ({ id }) => post(`executions/${id}/signal`, { path: 'approval', value: { by: 'me' } });
+const approve = ({ id }) => post(`executions/${id}/signal`, { path: 'approval/given', value: { by: 'me' } });
 
 /** Runs the line that the demo printed under a heading, and gives the executions that it submitted. */
 const paste = (heading) => {
@@ -98,7 +98,7 @@ it('provisions a real database with the line that it prints, guards it from a na
   expect(filesOf('orders')).toEqual(whole('orders', 3));
 
   const upgrade = curl('Upgrade');
-  await reaches(upgrade, { waitingFor: ['approval'] });
+  await reaches(upgrade, { waitingFor: ['approval/given'] });
   expect(versionsOf('orders', 3)).toEqual([2, 2, 2, 1]);
   await approve(upgrade);
   await reaches(upgrade, { status: 'completed' });
@@ -111,6 +111,15 @@ it('provisions a real database with the line that it prints, guards it from a na
   await reaches(curl('Remove'), { status: 'completed' });
   expect(filesOf('orders')).toEqual([]);
   await reaches(curl('Remove'), { status: 'failed', error: { message: 'There is no database "orders"' } });
+});
+
+it('takes a webhook that comes before its poll has an answer', async () => {
+  const execution = curl('Let a webhook');
+  await isAtStep(execution, 'ready/polled', 'waiting');
+  await post(`executions/${execution.id}/signal`, { path: 'ready/webhook', value: 'up' });
+
+  await reaches(execution, { status: 'completed', outputs: { ready: { name: 'webhook', output: 'up' } } });
+  expect(filesOf('reports')).toEqual(whole('reports'));
 });
 
 it('rolls back a failure', async () => {
@@ -222,7 +231,7 @@ it('keeps each kind of wait across kill -9, and then ends it by time, signal or 
   const approved = await submit('upgrade', { name: 'approved', version: 2 });
   const refused = await submit('upgrade', { name: 'refused', version: 2 });
   const { wakeAt } = await isAtStep(spared, 'grace', 'waiting');
-  for (const upgrade of [approved, refused]) await isAtStep(upgrade, 'approval', 'waiting');
+  for (const upgrade of [approved, refused]) await isAtStep(upgrade, 'approval/given', 'waiting');
   const booting = await submit('provision', { name: 'booting', slow: { 'replicas/1/ready': 5 } });
   const doomed = await submit('deprovision', { name: 'doomed', grace: 5 });
   const [poll, grace] = await Promise.all([

@@ -1,12 +1,13 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { lastValueFrom, of } from 'rxjs';
+import { lastValueFrom, map, of, timer } from 'rxjs';
 import { runSaga, toOutputs } from 'rxjs-juggle';
 import { checkSaga } from 'rxjs-juggle/testing';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { Cloud } from '../../docs/examples/demo/Cloud.js';
 import { defineSagas } from '../../docs/examples/demo/sagas.js';
+import { World } from '../engine/world.js';
 
 const input = { name: 'orders' };
 const PROVISIONED = [
@@ -33,15 +34,19 @@ function emptyCloud() {
         expect(new Set(files())).toEqual(new Set(expected));
         for (const server of cloud.servers()) expect(cloud.versionOf(server)).toBe(version);
       },
+    reminders: () => readFileSync(join(folder, 'reminders.txt'), 'utf8').trim().split('\n'),
     dispose: () => rmSync(folder, { recursive: true }),
   };
 }
 
 it('provision leaves all or nothing, under every fault', async () => {
-  await checkSaga(() => {
-    const { provision, holds, dispose } = emptyCloud();
-    return { saga: provision, input, undone: holds([]), done: holds(PROVISIONED), dispose };
-  });
+  await checkSaga(
+    () => {
+      const { provision, holds, dispose } = emptyCloud();
+      return { saga: provision, input, undone: holds([]), done: holds(PROVISIONED), dispose };
+    },
+    { signals: { 'ready/webhook': 'up' } },
+  );
 });
 
 it('deprovision puts all back, until its irreversible step', async () => {
@@ -65,6 +70,23 @@ it('upgrade leaves every server registered, and all at one version, under every 
         dispose,
       };
     },
-    { signals: { approval: { by: 'me' } } },
+    { signals: { 'approval/given': { by: 'me' } } },
   );
 }, 180_000);
+
+it('upgrade reminds each minute, until it is approved', async () => {
+  const { provision, upgrade, reminders, dispose } = emptyCloud();
+  onTestFinished(dispose);
+  await lastValueFrom(of(input).pipe(runSaga(provision), toOutputs()));
+  const world = new World();
+  const scheduler = world.clock;
+  const signals = () => timer(210_000, scheduler).pipe(map(() => ({ path: 'approval/given', value: { by: 'me' } })));
+
+  const outputs = lastValueFrom(
+    of({ ...input, version: 2 }).pipe(runSaga(upgrade, { scheduler, signals }), toOutputs()),
+  );
+  await world.run(600_000);
+
+  expect((await outputs).approval).toEqual({ name: 'given', output: { by: 'me' } });
+  expect(reminders()).toEqual(Array(3).fill('The upgrade of orders waits for your approval'));
+});

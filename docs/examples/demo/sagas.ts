@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineSaga, type StepContext } from 'rxjs-juggle';
 import { z } from 'zod';
@@ -39,6 +40,7 @@ function openProvider(folder: string, pace: number) {
     cloud,
     call,
     pace,
+    remind: (text: string) => appendFileSync(join(folder, 'reminders.txt'), `${text}\n`),
     find: {
       execute({ input: { name } }: StepContext<{ name: string }>) {
         if (cloud.creatorOf(name) === undefined) throw new Error(`There is no database "${name}"`);
@@ -46,10 +48,11 @@ function openProvider(folder: string, pace: number) {
       },
     },
     ready: {
-      check(context: StepContext<Member>) {
+      check(context: StepContext<Omit<Member, 'server'> & Partial<Member>>) {
         const { input, path } = context;
-        if (input.fail === path) throw new Error(`The server ${input.server} crashed as it started`);
-        return cloud.uptimeOf(input.server) >= timeOf(context, 4 * pace);
+        const { server = input.name } = input;
+        if (input.fail === path) throw new Error(`The server ${server} crashed as it started`);
+        return cloud.uptimeOf(server) >= timeOf(context, 4 * pace);
       },
       every: 1_500,
       deadline: 5 * MINUTE,
@@ -75,66 +78,70 @@ function defineProvision({ cloud, call, ready, register }: Provider) {
     .step('register', register);
 
   const inReplicas = ['create', 'ready', 'register'].map((step) => `replicas/N/${step}`);
-  return defineSaga('provision')
-    .input(
-      z.strictObject({
-        name: databaseName,
-        replicas: z.int().min(0).max(1_000).default(2),
-        ...troubleIn('database', ...inReplicas, 'proxy', 'credentials', 'register', 'backup'),
-      }),
-    )
-    .step(
-      'database',
-      call({
-        execute: ({ input, executionId }) => cloud.createDatabase(input.name, executionId),
-        // A failed step is compensated too. If it failed because the name was taken, that database must stay.
-        compensate: ({ input, executionId }) => {
-          if (cloud.creatorOf(input.name) === executionId) cloud.remove('databases', input.name);
-        },
-      }),
-    )
-    .each('replicas', {
-      saga: replica,
-      items: ({ input }) =>
-        Array.from({ length: input.replicas }, (_, index) => ({ ...input, server: `${input.name}.${index}` })),
-      maxConcurrent: 3,
-      weight: 3,
-    })
-    .parallel((group) =>
-      group
-        .step(
-          'proxy',
-          call({
-            execute: ({ input }) => cloud.configureProxy(input.name),
-            compensate: ({ input }) => cloud.remove('proxies', input.name),
-          }),
-        )
-        .step(
-          'credentials',
-          call({
-            execute: ({ input }) => cloud.issueCredentials(input.name),
-            compensate: ({ input }) => cloud.remove('credentials', input.name),
-          }),
-        ),
-    )
-    .step(
-      'register',
-      call({
-        execute: ({ input }) => cloud.register(input.name),
-        compensate: ({ input }) => cloud.remove('registry', input.name),
-      }),
-    )
-    .step(
-      'backup',
-      call({
-        execute: ({ input }) => cloud.backUp(input.name),
-        compensate: ({ input }) => cloud.remove('backups', input.name),
-      }),
-    );
+  return (
+    defineSaga('provision')
+      .input(
+        z.strictObject({
+          name: databaseName,
+          replicas: z.int().min(0).max(1_000).default(2),
+          ...troubleIn('database', ...inReplicas, 'proxy', 'credentials', 'ready/polled', 'register', 'backup'),
+        }),
+      )
+      .step(
+        'database',
+        call({
+          execute: ({ input, executionId }) => cloud.createDatabase(input.name, executionId),
+          // A failed step is compensated too. If it failed because the name was taken, that database must stay.
+          compensate: ({ input, executionId }) => {
+            if (cloud.creatorOf(input.name) === executionId) cloud.remove('databases', input.name);
+          },
+        }),
+      )
+      .each('replicas', {
+        saga: replica,
+        items: ({ input }) =>
+          Array.from({ length: input.replicas }, (_, index) => ({ ...input, server: `${input.name}.${index}` })),
+        maxConcurrent: 3,
+        weight: 3,
+      })
+      .parallel((group) =>
+        group
+          .step(
+            'proxy',
+            call({
+              execute: ({ input }) => cloud.configureProxy(input.name),
+              compensate: ({ input }) => cloud.remove('proxies', input.name),
+            }),
+          )
+          .step(
+            'credentials',
+            call({
+              execute: ({ input }) => cloud.issueCredentials(input.name),
+              compensate: ({ input }) => cloud.remove('credentials', input.name),
+            }),
+          ),
+      )
+      // The provider's webhook says that the primary is up. In case that is lost, the saga also asks.
+      .race('ready', (race) => race.poll('polled', ready).waitFor('webhook'))
+      .step(
+        'register',
+        call({
+          execute: ({ input }) => cloud.register(input.name),
+          compensate: ({ input }) => cloud.remove('registry', input.name),
+        }),
+      )
+      .step(
+        'backup',
+        call({
+          execute: ({ input }) => cloud.backUp(input.name),
+          compensate: ({ input }) => cloud.remove('backups', input.name),
+        }),
+      )
+  );
 }
 
 /** One server at a time is out of the registry. To refuse the approval, cancel: the replicas then go back. */
-function defineUpgrade({ cloud, call, find, ready, register }: Provider) {
+function defineUpgrade({ cloud, call, find, ready, register, remind }: Provider) {
   const upgradeServer = defineSaga('upgradeServer')
     .input<Member & { from: number; version: number }>()
     .step(
@@ -154,6 +161,11 @@ function defineUpgrade({ cloud, call, find, ready, register }: Provider) {
     .poll('ready', ready)
     .step('register', register);
 
+  const reminder = defineSaga('reminder')
+    .input<string>()
+    .sleep('pause', { due: MINUTE })
+    .step('remind', { execute: ({ input }) => remind(`The upgrade of ${input} waits for your approval`) });
+
   const paths = ['drain', 'install', 'ready', 'register'].flatMap((step) => [`replicas/N/${step}`, `primary/${step}`]);
   return defineSaga('upgrade')
     .input(z.strictObject({ name: databaseName, version: z.int().min(1).max(999), ...troubleIn(...paths) }))
@@ -164,7 +176,11 @@ function defineUpgrade({ cloud, call, find, ready, register }: Provider) {
         found.replicas.map((server) => ({ ...input, server, from: found.version })),
       weight: 4,
     })
-    .waitFor('approval', { schema: z.strictObject({ by: z.string().min(1).max(100) }), deadline: 3 * DAY })
+    .race('approval', (race) =>
+      race
+        .waitFor('given', { schema: z.strictObject({ by: z.string().min(1).max(100) }), deadline: 3 * DAY })
+        .repeat('reminders', { saga: reminder, next: ({ input }) => input.name }),
+    )
     .child('primary', {
       saga: upgradeServer,
       input: ({ input, outputs }) => ({ ...input, server: input.name, from: outputs.find.version }),

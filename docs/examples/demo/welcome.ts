@@ -7,8 +7,10 @@ Data: ${folder}
 
 Provision a database with three replicas, and watch its tree:
   ${curl('provision', { name: 'orders', replicas: 3 })}
-Upgrade it. It waits at ${url}/#/?status=waitingForSignal for the signal {"by":"me"}, or a cancel:
+Upgrade it. It waits at ${url}/#/?status=waitingForSignal for the signal {"by":"me"}, and reminds you each minute:
   ${curl('upgrade', { name: 'orders', version: 2 })}
+Let a webhook race a slow poll. Send the signal ready/webhook from its page, or wait a minute:
+  ${curl('provision', { name: 'reports', slow: { 'ready/polled': 60 } })}
 Remove a database, or cancel in its grace period:
   ${curl('deprovision', { name: 'orders' })}
 See a rollback, after one of 200 replicas has failed:
