@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { firstValueFrom, interval, lastValueFrom, map, of, Subject, take, tap } from 'rxjs';
-import { runSaga, toOutputs } from 'rxjs-juggle';
+import { runSaga, toMermaid, toOutputs } from 'rxjs-juggle';
 import { checkSaga } from 'rxjs-juggle/testing';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { type Cart, checkOutLatest, defineCheckout, type Shop } from '../../docs/examples/checkout.js';
-import { defineSandbox, provisionAll, provisionOne } from '../../docs/examples/sagas.js';
+import { defineProvision, defineSandbox, provisionAll, provisionOne } from '../../docs/examples/sagas.js';
 import { fakeCloud, testCarelessSaga, testProvision, testUndoesAfterTimeout } from '../../docs/examples/testing.js';
 import { uploadQueue } from '../../docs/examples/upload-queue.js';
 import { advance, raise, resolveAfter, useFakeClock } from '../support/timeline.js';
@@ -23,6 +23,11 @@ describe('the examples of docs/sagas.md', () => {
     expect([await firstValueFrom(provisionOne(full, { name: 'acme' })), resources.size]).toEqual([null, 0]);
     const stuck = provisionOne({ ...full, remove: () => raise('locked') }, { name: 'acme' });
     await expect(firstValueFrom(stuck)).rejects.toMatchObject({ status: 'stuck' });
+  });
+
+  it('are drawn as the page shows', () => {
+    const chart = toMermaid(defineProvision(fakeCloud().cloud));
+    expect(readFileSync('docs/sagas.md', 'utf8')).toContain(`\`\`\`mermaid\n${chart}\n\`\`\``);
   });
 
   it('parse their input', async () => {
