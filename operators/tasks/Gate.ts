@@ -45,7 +45,7 @@ export class Gate<T> extends Line<PulledTask<T>> implements Capacity {
   /** Removes and returns every waiting task. */
   dropWaiting(): PulledTask<T>[] {
     const waiting = this.list().filter((pulled) => !pulled.hasSlot);
-    for (const pulled of waiting) this.remove(pulled);
+    for (const pulled of waiting) if (pulled.link) this.drop(pulled);
     return waiting;
   }
 }

@@ -1,7 +1,7 @@
-import { steadyNow } from '../support/timers.js';
-import { afterPull, afterWork, choose, NO_PULLS, NO_TASKS } from '../tuning/prefetchLaw.js';
-import type { Settings } from './config.js';
-import type { Gate } from './Gate.js';
+import type { Subscription } from 'rxjs';
+import { after, steadyNow } from '../support/timers.js';
+import { afterPull, afterWork, choose, NO_PULLS, NO_TASKS, patience } from '../tuning/prefetchLaw.js';
+import type { Parts } from './parts.js';
 import type { RefillRules } from './refill.js';
 import type { TaskEvent } from './TaskEvent.js';
 
@@ -9,34 +9,41 @@ import type { TaskEvent } from './TaskEvent.js';
 export class Tuner<T> {
   rules: RefillRules;
 
-  readonly #settings: Settings<T>;
-  readonly #gate: Gate<T>;
+  readonly #parts: Parts<T>;
   #tasks = NO_TASKS;
   #source = NO_PULLS;
   #answeredAt = 0;
+  #giveBackTimer: Subscription | undefined;
   /** How the slots stood at the last look. */
   #seen: readonly [at: number, limit: number, running: number, ended: number] = [0, 0, 0, 0];
 
-  constructor(settings: Settings<T>, gate: Gate<T>) {
-    this.rules = this.#settings = settings;
-    this.#gate = gate;
+  constructor(parts: Parts<T>) {
+    this.rules = parts.settings;
+    this.#parts = parts;
+    parts.lifecycle.closing.subscribe(() => this.#giveBackTimer?.unsubscribe());
   }
 
   /** Notes that a pull for `limit` tasks starts. Gives what to call with its count, if it succeeds. */
   timePull(limit: number): (count: number) => void {
-    const { scheduler } = this.#settings;
+    const { settings, loop, gate } = this.#parts;
+    const { scheduler, autoPrefetch, release } = settings;
+    const prefetches = autoPrefetch && this.rules.prefetch > 0;
+    const longestWait = patience(this.#tasks, this.#source);
     const startedAt = steadyNow(scheduler);
     return (count) => {
       const now = steadyNow(scheduler);
       this.#source = afterPull(this.#source, limit, count, now - startedAt, now - this.#answeredAt);
       this.#answeredAt = now;
+      if (!prefetches || !release || !count || gate.shut) return;
+      this.#giveBackTimer?.unsubscribe();
+      this.#giveBackTimer = after(longestWait, scheduler, () => loop.run(() => this.#giveBack()));
     };
   }
 
   /** Looks at the slots, which must be done whenever they have changed. Gives an event if the tuning has. */
   retune(): TaskEvent<T, never> | undefined {
-    const { scheduler, autoPrefetch, maxPullSize, maxConcurrentPulls } = this.#settings;
-    const { limit, running, ended } = this.#gate;
+    const { scheduler, autoPrefetch, maxPullSize, maxConcurrentPulls } = this.#parts.settings;
+    const { limit, running, ended } = this.#parts.gate;
     const [then, limitThen, runningThen, endedThen] = this.#seen;
     const before = this.rules.prefetch;
     const now = steadyNow(scheduler);
@@ -53,5 +60,13 @@ export class Tuner<T> {
     const { prefetch } = this.rules;
     if (limit === limitThen && prefetch === before) return undefined;
     return { type: 'tuned', at: scheduler.now(), maxConcurrent: limit, prefetch };
+  }
+
+  /** What was prefetched for quick tasks is stuck behind slow ones, while other workers may be idle. */
+  #giveBack(): void {
+    const { gate, releaser } = this.#parts;
+    if (gate.running < gate.limit || gate.waiting === 0) return;
+    this.#tasks = NO_TASKS;
+    releaser.release(gate.dropWaiting());
   }
 }

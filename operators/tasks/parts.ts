@@ -27,6 +27,6 @@ export class Parts<T> {
     this.loop = loop;
     this.subscriber = subscriber;
     this.yieldGuard = new YieldGuard(loop, settings.scheduler);
-    this.tuner = settings.autoPrefetch || settings.adapter ? new Tuner(settings, this.gate) : undefined;
+    this.tuner = settings.autoPrefetch || settings.adapter ? new Tuner(this) : undefined;
   }
 }

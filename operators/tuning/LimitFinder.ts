@@ -8,6 +8,8 @@ import {
   type Bounds,
   initialState,
   type LimitState,
+  leastLikely,
+  mayMostFail,
   slotsOf,
   windowSize,
 } from './limitLaw.js';
@@ -15,13 +17,24 @@ import {
 /** A window is judged when this share of its attempts has ended. The others count with their age. */
 const ENOUGH_ENDED = 0.9;
 
+/** Attempts this many times as old as the slowest that ended, and overtaken by a whole window, are another kind of work. */
+const STRAGGLER = 4;
+/** The share of attempts that fail is taken over about this many. */
+const ATTEMPTS_REMEMBERED = 100;
+
+interface Timed {
+  readonly startedAt: number;
+}
+
 /** The attempts that are being measured. */
 interface OpenWindow {
   readonly size: number;
-  readonly running: Set<{ readonly startedAt: number }>;
+  readonly running: Set<Timed>;
   readonly latencies: number[];
   started: number;
   used: number;
+  /** How many attempts that started after all of these have ended. */
+  overtaken: number;
 }
 
 /** Times the attempts of one subscription, gathers them into windows for the law, and emits the limits that it gives. */
@@ -36,6 +49,9 @@ export class LimitFinder {
   /** Counts overloads. Attempts that began before one say nothing of the limit that followed it. */
   #generation = 0;
   #lastEndedAt: number;
+  /** Fading counts of the attempts that have ended, and of those that failed. */
+  #ended = 0;
+  #failed = 0;
 
   constructor(bounds: Bounds, isOverload: (error: unknown) => boolean, scheduler: SchedulerLike) {
     this.#isOverload = isOverload;
@@ -76,19 +92,28 @@ export class LimitFinder {
     const generation = this.#generation;
     const attempt = { startedAt: steadyNow(this.#scheduler) };
     window.used = Math.max(window.used, this.#tasks);
-    if (window.started < window.size) {
+    const isOfWindow = window.started < window.size;
+    if (isOfWindow) {
       window.started++;
       window.running.add(attempt);
     }
 
     return (outcome) => {
       const measured = window.running.delete(attempt) && window === this.#window;
+      this.#count(outcome);
       if (measured && outcome.type === 'fulfilled') window.latencies.push(this.#ageOf(attempt));
       if (generation === this.#generation && this.#showsOverload(outcome)) {
         this.#generation++;
         this.#adopt(afterOverload(this.#state));
       } else if (measured && window.started - window.running.size >= ENOUGH_ENDED * window.size) {
-        this.#judge(window);
+        this.#judge(window, window.running);
+      } else if (
+        !isOfWindow &&
+        window === this.#window &&
+        ++window.overtaken >= window.size &&
+        this.#onlyStragglersRun(window)
+      ) {
+        this.#judge(window, []);
       }
       this.#probeIfDue();
     };
@@ -103,10 +128,25 @@ export class LimitFinder {
     }
   }
 
-  #judge({ latencies, running, used }: OpenWindow): void {
+  #count({ type }: Ending): void {
+    if (type === 'aborted') return;
+    const kept = 1 - 1 / ATTEMPTS_REMEMBERED;
+    this.#ended = this.#ended * kept + 1;
+    this.#failed = this.#failed * kept + (type === 'fulfilled' ? 0 : 1);
+  }
+
+  #onlyStragglersRun({ latencies, running }: OpenWindow): boolean {
+    const slowest = latencies.reduce((most, ms) => Math.max(most, ms), 0);
+    return [...running].every((attempt) => this.#ageOf(attempt) >= STRAGGLER * slowest);
+  }
+
+  #judge({ latencies, running, started, used }: OpenWindow, unfinished: Iterable<Timed>): void {
     if (latencies.length === 0) return this.#adopt(this.#state);
-    const ages = Array.from(running, (attempt) => this.#ageOf(attempt));
-    this.#adopt(afterWindow(this.#state, { latencies: [...latencies, ...ages], used }));
+    const least = leastLikely(latencies);
+    const ages = Array.from(unfinished, (attempt) => Math.max(this.#ageOf(attempt), least));
+    const ended = started - running.size;
+    const failing = 2 * latencies.length < ended || mayMostFail(this.#failed, this.#ended);
+    this.#adopt(afterWindow(this.#state, { latencies: [...latencies, ...ages], used, failing }));
   }
 
   #probeIfDue(): void {
@@ -124,10 +164,10 @@ export class LimitFinder {
   }
 
   #openWindow(): OpenWindow {
-    return { size: windowSize(this.#state), running: new Set(), latencies: [], started: 0, used: 0 };
+    return { size: windowSize(this.#state), running: new Set(), latencies: [], started: 0, used: 0, overtaken: 0 };
   }
 
-  #ageOf({ startedAt }: { readonly startedAt: number }): number {
+  #ageOf({ startedAt }: Timed): number {
     return steadyNow(this.#scheduler) - startedAt;
   }
 }

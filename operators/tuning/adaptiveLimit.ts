@@ -8,13 +8,16 @@ export interface AdaptiveLimitConfig {
   max: number;
   /** The lowest that the limit goes. Default: 1. */
   min?: number;
-  /** Whether an attempt's error means that the service has too much to do. Default: a timeout, or a `status` of 429. */
+  /**
+   * Whether an attempt's error means that the service has too much to do. Default: a timeout, or a `status` or
+   * `statusCode` of 429 or 503, on the error or on its `response`.
+   */
   isOverload?: (error: unknown) => boolean;
 }
 
 /**
  * Makes a `maxConcurrent` for `processTasks` or `consumeQueue` that finds what the service behind `process` can take.
- * It rises while attempts stay as quick as they were, and falls when they slow down or fail from overload.
+ * It rises while most attempts succeed and stay as quick as they were, and falls when they slow down or fail from overload.
  *
  * ```text
  * the service can take   8-------------------4-----------
@@ -25,7 +28,7 @@ export interface AdaptiveLimitConfig {
  */
 export function adaptiveLimit(config: AdaptiveLimitConfig): AdaptiveLimit {
   checkOptions('adaptiveLimit', config, { min: optional(finite(aCountFrom(1))), isOverload: optional(aFunction) });
-  const { min = 1, max, isOverload = isTimeoutOr429 } = config;
+  const { min = 1, max, isOverload = isTimeoutOrRefusal } = config;
   check('adaptiveLimit', 'max', max, finite(aCountFrom(min)));
 
   const adapter: Adapter = {
@@ -38,6 +41,10 @@ export function adaptiveLimit(config: AdaptiveLimitConfig): AdaptiveLimit {
 }
 
 /** RxJS's `TimeoutError` and that of `AbortSignal.timeout` share their name. */
-function isTimeoutOr429(error: unknown): boolean {
-  return isObject(error) && (error.name === 'TimeoutError' || error.status === 429);
+function isTimeoutOrRefusal(error: unknown): boolean {
+  return isObject(error) && (error.name === 'TimeoutError' || hasBusyStatus(error) || hasBusyStatus(error.response));
+}
+
+function hasBusyStatus(value: unknown): boolean {
+  return isObject(value) && [value.status, value.statusCode].some((status) => status === 429 || status === 503);
 }

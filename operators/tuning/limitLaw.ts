@@ -50,6 +50,8 @@ export interface Window {
   readonly latencies: readonly number[];
   /** The most slots that were in use. */
   readonly used: number;
+  /** Most attempts fail, or may. The few that succeed can be quick however overloaded the service is. */
+  readonly failing?: boolean;
 }
 
 export function initialState(bounds: Bounds): LimitState {
@@ -98,7 +100,27 @@ export function afterOverload(state: LimitState): LimitState {
   return { ...state, limit, phase: 'steady', caution: OVERLOAD.caution, jump: undefined };
 }
 
-export function afterWindow(before: LimitState, { latencies, used }: Window): LimitState {
+/**
+ * The least that an unfinished attempt counts for, so that one which has only just started does not pass for a quick
+ * one. It is as far below the quickest of `latencies` as the slowest is above.
+ */
+export function leastLikely(latencies: readonly number[]): number {
+  const quickest = latencies.reduce((least, ms) => Math.min(least, ms));
+  const slowest = latencies.reduce((most, ms) => Math.max(most, ms));
+  return quickest && quickest * (quickest / slowest);
+}
+
+/** Whether `failed` of `ended` attempts is more than half, or less only by what chance could explain. */
+export function mayMostFail(failed: number, ended: number): boolean {
+  return failed > ended / 2 - Math.sqrt(ended);
+}
+
+export function afterWindow(before: LimitState, window: Window): LimitState {
+  const after = byLatency(before, window);
+  return window.failing ? { ...after, limit: Math.min(after.limit, before.limit) } : after;
+}
+
+function byLatency(before: LimitState, { latencies, used }: Window): LimitState {
   // The hundredth keeps the logarithm finite for work that takes no time.
   const logs = latencies.map((ms) => Math.log(ms + 0.01));
   const latency = mean(logs);

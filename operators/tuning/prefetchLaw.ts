@@ -10,6 +10,9 @@ const TURNOVERS_REMEMBERED = 3;
 const LONG_POLL = 10;
 /** The most demand for each slot, so that what is held has a bound even if tasks take no time. */
 const MOST_PER_SLOT = 50;
+/** Prefetched tasks have waited far too long after this many times a pull and a task, and this many milliseconds more. */
+const PATIENCE = 20;
+const LEAST_PATIENCE = 1_000;
 
 /**
  * What has been learnt of the tasks: fading sums of those that ended, and of the milliseconds for which slots were busy
@@ -76,6 +79,11 @@ export function afterPull(
   // The first of a row may have waited too.
   if (prompt > 0) latency += (ms - latency) / min(prompt, PULLS_REMEMBERED);
   return [latency, largest, pullSize, full + 1, prompt + 1];
+}
+
+/** The milliseconds within which another pull must follow, unless the tasks have become much slower. */
+export function patience([endings, busy]: TaskEstimate, [latency]: SourceEstimate): number {
+  return PATIENCE * (latency + busy / endings) + LEAST_PATIENCE;
 }
 
 /** How many tasks to hold beyond `limit`, in place of `current`, and for how many a pull should wait to have room. */

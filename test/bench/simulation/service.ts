@@ -6,10 +6,10 @@ import { Gauge, type Period, World } from './World.js';
 
 export interface Service extends Period {
   workers: number;
-  /** How many calls it serves at once. The others queue, unless it `rejects` them with a 429. */
+  /** How many calls it serves at once. The others queue, unless it `rejects` them with an error of these fields. */
   capacity: (now: number) => number;
   work: Duration;
-  rejects?: boolean;
+  rejects?: object;
   /** The share of calls that fail with a 500, whatever the load. */
   failing?: number;
   /** The milliseconds from one worker's start to the next one's, and between their wall clocks. */
@@ -22,7 +22,8 @@ export const CEILING = 200;
 const REJECTION_MS = 5;
 
 export function simulateService(service: Service, maxConcurrent: ProcessTasksConfig<0>['maxConcurrent'], seed: number) {
-  const { workers, capacity, failing = 0, stagger = 0, skew = 0 } = service;
+  let calls = 0;
+  const { workers, capacity, rejects, failing = 0, stagger = 0, skew = 0 } = service;
   const world = new World(service, seed);
   const [serving, usable] = [new Gauge(world), new Gauge(world)];
   const line: (() => void)[] = [];
@@ -36,7 +37,7 @@ export function simulateService(service: Service, maxConcurrent: ProcessTasksCon
   }
 
   function serve(worker: number, calledAt: number): Observable<void> {
-    const ms = service.work(world, 0);
+    const ms = service.work(world, calls++);
     serving.add(1);
     return world.after(ms, () => {
       serving.add(-1);
@@ -46,7 +47,7 @@ export function simulateService(service: Service, maxConcurrent: ProcessTasksCon
         total.latency += world.now() - calledAt;
         total.work += ms;
       }
-      if (world.random() < failing) refuse(500);
+      if (world.random() < failing) refuse({ status: 500 });
     });
   }
 
@@ -54,9 +55,9 @@ export function simulateService(service: Service, maxConcurrent: ProcessTasksCon
     new Observable<void>((subscriber) => {
       const calledAt = world.now();
       if (world.measuring) total.calls++;
-      if (service.rejects && serving.value >= capacity(calledAt)) {
+      if (rejects && serving.value >= capacity(calledAt)) {
         if (world.measuring) total.rejected++;
-        world.after(REJECTION_MS, () => refuse(429)).subscribe(subscriber);
+        world.after(REJECTION_MS, () => refuse(rejects)).subscribe(subscriber);
       } else {
         line.push(() => serve(worker, calledAt).subscribe(subscriber));
         admit();
@@ -92,11 +93,13 @@ export function simulateService(service: Service, maxConcurrent: ProcessTasksCon
     rejected: (100 * total.rejected) / total.calls,
     /** The least that a worker was served, over an equal share. */
     leastShare: Math.min(...served) / (sum(served) / workers),
+    /** The first worker's highest limit. */
+    highest: limits.length > 0 ? Math.max(...limits.map(({ limit }) => limit)) : CEILING,
     /** Each change of the first worker's limit. */
     limits,
   };
 }
 
-function refuse(status: number): never {
-  throw Object.assign(new Error(`HTTP ${status}`), { status });
+function refuse(fields: object): never {
+  throw Object.assign(new Error('Refused'), fields);
 }

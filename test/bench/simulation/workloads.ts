@@ -26,6 +26,7 @@ const source = (changes: Partial<Source>, targets: Workload['targets']): Workloa
 });
 const busy = (atLeast: number, waiting?: number) => ({ busy: { atLeast }, waiting: { atMost: waiting } });
 const fewPulls = { pullsPerTask: { atMost: 0.13 } };
+const TINY = { slots: 10, size: 100, pull: exactly(200), task: exponential(5) };
 const minutes = between(30e3, 90e3);
 
 /** Every `gap`, just enough tasks for all the slots of four workers. */
@@ -45,13 +46,21 @@ const trickleThenFlood: Source['arrivals'] = (world) =>
 export const sources: Record<string, Workload> = {
   bench: source({}, { ...busy(98, 6), ...fewPulls }),
   queue: source({ asQueue: true, task: ({ random }) => (random() < 0.1 ? 300 : 10) }, { ...busy(98, 7), ...fewPulls }),
-  tiny: source({ slots: 10, size: 100, pull: exactly(200), task: exponential(5), from: 3e3, to: 15e3 }, busy(97, 70)),
+  tiny: source({ ...TINY, from: 3e3, to: 15e3 }, busy(97, 70)),
   long: source({ pull: exactly(5), task: minutes, from: 100e3, to: 1_800e3 }, busy(99.9, 0.1)),
   heavyTail: source({ task: pareto(20, 1.3), to: 40e3 }, busy(97, 4)),
   jitter: source({ pull: logNormal(20, 1) }, busy(97, 11)),
   pullsSlow: source({ pull: changeAt(5e3, exactly(20), exactly(100)), from: 5e3 }, busy(97, 15)),
   serialSource: source({ serial: true }, busy(59.9, 0.1)),
   shortToLong: source({ task: changeAt(5e3, uneven, minutes), from: 5e3, to: 305e3 }, busy(99, 2)),
+  tinyToLong: source(
+    { ...TINY, task: changeAt(10e3, exponential(5), minutes), from: 20e3, to: 320e3 },
+    { busy: { atLeast: 99 }, mostWaiting: { atMost: 0 } },
+  ),
+  tinyToSlower: source(
+    { ...TINY, task: changeAt(10e3, exponential(5), exponential(2e3)), from: 20e3, to: 80e3 },
+    busy(95, 4),
+  ),
   longToShort: source({ task: changeAt(60e3, between(5e3, 15e3), uneven), from: 75e3, to: 90e3 }, busy(98, 6)),
   trickle: source(
     { task: between(500, 1_500), arrivals: trickleThenFlood, from: 120e3, to: 130e3 },
@@ -97,7 +106,7 @@ export const halvesDoubles: Service = { ...SERVICE, capacity: (now) => (now >= 3
 
 export const services: Record<string, Workload> = {
   queues: service({}, quick(97, 1.3)),
-  rejects: service({ rejects: true }, accepted(95, 1)),
+  rejects: service({ rejects: { status: 429 } }, accepted(95, 1)),
   halvesDoubles: service(halvesDoubles, quick(97, 1.3)),
   noisy: service({ capacity: () => Infinity, work: logNormal(200, 1.2), from: 30e3, to: 120e3 }, quick(95, 1.001)),
   noisyQueues: service({ work: logNormal(50, 1.2) }, quick(96, 1.3)),
@@ -107,7 +116,17 @@ export const services: Record<string, Workload> = {
     quick(97, 1.3),
   ),
   fourQueue: service(four, { ...quick(97, 1.6), leastShare: { atLeast: 0.8 } }),
-  fourReject: service({ ...four, rejects: true }, accepted(97, 5)),
+  fourReject: service({ ...four, rejects: { status: 429 } }, accepted(97, 5)),
+
+  sheds503: service({ capacity: () => 10, rejects: { status: 503 } }, accepted(90, 3)),
+  shedsByStatusCode: service({ capacity: () => 10, rejects: { statusCode: 429 } }, accepted(90, 3)),
+  shedsUnrecognized: service({ capacity: () => 10, rejects: { code: 'BUSY' }, to: 30e3 }, { highest: { atMost: 20 } }),
+  mostlyFails: service({ capacity: () => Infinity, failing: 0.7 }, { highest: { atMost: 4 } }),
+  constant: service({ capacity: () => Infinity, work: exactly(100), to: 30e3 }, quick(97, 1.001)),
+  twoStragglers: service(
+    { capacity: () => Infinity, work: (_, id) => (id < 2 ? 600e3 : 100), from: 5e3, to: 20e3 },
+    { goodput: { atLeast: 97 } },
+  ),
 
   // Other capacities and time scales.
   small: service({ capacity: () => 4 }, quick(95, 2)),

@@ -13,6 +13,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { afterOverload, afterTime, afterWindow, initialState, slotsOf } from '../../../operators/tuning/limitLaw.js';
 import { changeAt, logNormal } from '../../bench/simulation/durations.js';
 import { type Service, simulateService } from '../../bench/simulation/service.js';
+import { marbles } from '../../support/marbles.js';
 import { backlog, numbers, raise, timeline, useFakeClock } from '../../support/timeline.js';
 
 useFakeClock();
@@ -44,6 +45,9 @@ describe('adaptiveLimit', () => {
 
   it.each<[string, Partial<AdaptiveLimitConfig>, Partial<ProcessTasksConfig<number>>]>([
     ['a 429', {}, { process: failWith({ status: 429 }) }],
+    ['a 503', {}, { process: failWith({ status: 503 }) }],
+    ['a statusCode of 429', {}, { process: failWith({ statusCode: 429 }) }],
+    ["a response's status", {}, { process: failWith({ response: { status: 429 } }) }],
     ['a timeout', {}, { process: () => NEVER, timeout: 10 }],
     ["a signal's timeout", {}, { process: failWith({ name: 'TimeoutError' }) }],
     ['what isOverload accepts', { isOverload: (error: any) => error.busy }, { process: failWith({ busy: true }) }],
@@ -64,6 +68,31 @@ describe('adaptiveLimit', () => {
   it('learns nothing from other errors', () => {
     expect(play({}, { process: failWith({ status: 500 }) }).limits).toEqual([4]);
   });
+
+  it.each([0, 1, 2])('does not climb while two in three attempts fail, whichever succeeds (%d)', (lucky) => {
+    const process = (task: number) => (task % 3 === lucky ? timer(10) : failWith({ status: 500 })());
+    expect(play({}, { process }).limits).toEqual([4]);
+  });
+
+  it('climbs although a few attempts fail', () => {
+    const process = (task: number) => (task % 5 ? timer(10) : failWith({ status: 404 })());
+    expect(play({}, { process }).limits.at(-1)).toBe(20);
+  });
+
+  it('climbs past two tasks of ten minutes', () => {
+    const { only } = play({}, { process: (task) => timer(task < 2 ? 600_000 : 100) });
+    expect(parseInt(only('tuned').find((line) => line.endsWith(' 20+0'))!)).toBeLessThan(3_000);
+  });
+
+  it('never falls while latency is exactly constant', () =>
+    marbles(({ flush }) => {
+      const config = { pull: backlog(numbers(1_500)), process: () => timer(100) };
+      const run = timeline(of(0).pipe(processTasks({ ...config, maxConcurrent: adaptiveLimit({ max: 100 }) })));
+      flush();
+      expect(run.only('tuned').map((line) => parseInt(line.split(' ')[2]!))).toEqual([
+        4, 6, 9, 13, 20, 30, 45, 68, 100,
+      ]);
+    }));
 
   it('starts afresh for each subscription', () => {
     const maxConcurrent = adaptiveLimit({ max: 9 });
@@ -113,7 +142,7 @@ describe('adaptiveLimit', () => {
 
   it.each<[string, Partial<Service>, number]>([
     ['queues', {}, 1.45],
-    ['rejects', { rejects: true }, 1.001],
+    ['rejects', { rejects: { status: 429 } }, 1.001],
     ['loses half its capacity', { capacity: (now) => (now < 8e3 ? 40 : 20) }, 1.45],
     ['becomes slower', { work: changeAt(9e3, logNormal(100, 0.3), logNormal(300, 0.3)) }, 1.45],
     ['has three clients', { workers: 3, stagger: 2e3, work: logNormal(50, 0.3), from: 25e3 }, 1.9],

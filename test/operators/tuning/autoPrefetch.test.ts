@@ -46,6 +46,29 @@ describe("prefetch: 'auto'", () => {
     expect(play({ process: () => {}, maxConcurrent }, 9_000).only('completed')).toHaveLength(9_000);
   });
 
+  describe('when tasks become slow', () => {
+    const process = (task: number) => timer(task < 100 ? 10 : 60_000);
+
+    it('gives back what it prefetched, and prefetches no more', () => {
+      const { only, events } = play({ process, release: () => {} }, 140);
+      const times = only('released').map((line) => parseInt(line));
+      expect(times.length).toBeGreaterThan(0);
+      expect(Math.max(...times)).toBeLessThan(2_000);
+      expect(events.filter((event) => event.type === 'tuned').at(-1)).toMatchObject({ prefetch: 0 });
+    });
+
+    it('keeps it if there is no release to take it', () => {
+      expect(play({ process }, 140).only('completed')).toHaveLength(140);
+    });
+  });
+
+  it('gives nothing back while the workload holds, and leaves no timer at the end', () => {
+    const release = vi.fn();
+    const run = timeline(of(0).pipe(tuned({ release })));
+    vi.advanceTimersByTime(600);
+    expect([run.only('end').length, vi.getTimerCount(), release.mock.calls]).toEqual([1, 0, []]);
+  });
+
   it('needs nothing without a limit', () => {
     const { prefetches, only } = play({ maxConcurrent: Infinity, maxPullSize: 5 });
     expect([prefetches, only('completed').length]).toEqual([[0], 200]);
