@@ -45,7 +45,7 @@ export function sendWithoutClaiming(outbox: Outbox) {
         return outbox.listDue(limit, busy);
       },
       process: (email, { signal }) => outbox.send(email, signal),
-      period: 5_000,
+      period: (emptyPulls) => Math.min(100 * 2 ** emptyPulls, 30_000),
       maxConcurrent: 20,
     }),
   );
