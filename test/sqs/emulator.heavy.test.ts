@@ -99,7 +99,12 @@ describe('with consumeQueue', () => {
 
   it('names a queue that does not exist', async () => {
     const queue = sqsQueue({ client: sqs.client, queueUrl: `${sqs.endpoint}/000000000000/missing` });
-    const events = NEVER.pipe(consumeQueue(queue, { process: () => {}, maxConcurrent: 10 }), take(2), toArray());
+    const events = NEVER.pipe(
+      consumeQueue(queue, { process: () => {}, maxConcurrent: 10 }),
+      filter(({ type }) => type !== 'pullStarted'),
+      take(2),
+      toArray(),
+    );
     const failure = { type: 'pullFailed', error: { name: 'QueueDoesNotExist' } };
     expect(await firstValueFrom(events)).toMatchObject([failure, failure]);
     expect((await refusal(queue.send(['a']))).message).toMatch(/^1 of 1 messages could not be sent.*QueueDoesNotExist/);
