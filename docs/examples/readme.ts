@@ -1,5 +1,5 @@
-import type { Observable } from 'rxjs';
-import { defineSaga, processTasks } from 'rxjs-juggle';
+import { map, type Observable } from 'rxjs';
+import { backoff, batchMap, defineSaga, juggleFrom, juggleMap } from 'rxjs-juggle';
 import { createEngine, type Store } from 'rxjs-juggle/engine';
 
 const DAY = 86_400_000;
@@ -38,12 +38,30 @@ export function openShop({ stock, cards }: Shop, store: Store) {
   return { engine, worker };
 }
 
-export interface Outbox {
-  claim: (limit: number) => Promise<string[]>;
+export interface App {
+  files$: Observable<File>;
+  online$: Observable<boolean>;
+  upload: (file: File, signal: AbortSignal) => Promise<string>;
+  cursor: AsyncIterable<number>;
+  render: (row: number) => Promise<string>;
+  ids$: Observable<string>;
+  loadUsers: (ids: string[]) => Promise<string[]>;
 }
 
-export function sendMails(outbox: Outbox, send: (mail: string) => Promise<void>, wake$: Observable<unknown>) {
-  // Pull only what 20 slots have room for, on each wake and every 5 s.
-  const mails$ = wake$.pipe(processTasks({ pull: outbox.claim, process: send, maxConcurrent: 20, period: 5_000 }));
-  return mails$;
+export function pipelines({ files$, online$, upload, cursor, render, ids$, loadUsers }: App) {
+  // Three at once, none while offline, the smallest first, and each retried twice.
+  const uploaded$ = files$.pipe(
+    juggleMap((file, _, { signal }) => upload(file, signal), {
+      maxConcurrent: online$.pipe(map((online) => (online ? 3 : 0))),
+      priority: (file) => -file.size,
+      retry: { count: 2, delay: backoff() },
+    }),
+  );
+
+  // A million rows in flat memory, 16 at once, with the results in order.
+  const rendered$ = juggleFrom(cursor, (row) => render(row), { maxConcurrent: 16, ordered: true });
+
+  // One call for up to 100 ids.
+  const users$ = ids$.pipe(batchMap((ids) => loadUsers(ids), { maxSize: 100, maxWait: 10 }));
+  return { uploaded$, rendered$, users$ };
 }

@@ -1,8 +1,8 @@
-import { NEVER, startWith } from 'rxjs';
+import { BehaviorSubject, forkJoin, lastValueFrom, of, toArray } from 'rxjs';
 import { memoryStore } from 'rxjs-juggle/engine';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { openShop, sendMails, type Shop } from '../../docs/examples/readme.js';
-import { advance, useFakeClock } from '../support/timeline.js';
+import { openShop, pipelines, type Shop } from '../../docs/examples/readme.js';
+import { advance, resolveAfter, useFakeClock } from '../support/timeline.js';
 
 describe("the README's examples", () => {
   useFakeClock();
@@ -36,14 +36,26 @@ describe("the README's examples", () => {
     expect([...held.keys(), ...charges.keys()]).toEqual(['paid/items/0/hold', 'paid/items/1/hold', 'paid/charge']);
   });
 
-  it('send what the outbox has, and look again after five seconds', async () => {
-    const [waiting, send] = [['a'], vi.fn(async (_mail: string) => {})];
-    const outbox = { claim: async (limit: number) => waiting.splice(0, limit) };
-    const subscription = sendMails(outbox, send, NEVER.pipe(startWith(0))).subscribe();
-    onTestFinished(() => subscription.unsubscribe());
-    await advance(100);
-    waiting.push('b');
-    await advance(5_000);
-    expect(send.mock.calls.map(([mail]) => mail)).toEqual(['a', 'b']);
+  it('upload the smallest first once online, render rows in order, and load users in batches', async () => {
+    const online$ = new BehaviorSubject(false);
+    const upload = vi.fn((file: File) => resolveAfter(10, file.name)).mockRejectedValueOnce(new Error('reset'));
+    const { uploaded$, rendered$, users$ } = pipelines({
+      files$: of(...['dddd', 'ccc', 'a', 'bb'].map((name) => new File([name], name))),
+      online$,
+      upload,
+      cursor: ReadableStream.from([30, 10, 20]),
+      render: (row) => resolveAfter(row, `row ${row}`),
+      ids$: of('x', 'y'),
+      loadUsers: async (ids) => ids,
+    });
+    const results = lastValueFrom(forkJoin([uploaded$.pipe(toArray()), rendered$.pipe(toArray()), users$]));
+    expect(upload).not.toHaveBeenCalled();
+    online$.next(true);
+    await advance(1_000);
+    expect(await results).toEqual([
+      ['bb', 'ccc', 'dddd', 'a'],
+      ['row 30', 'row 10', 'row 20'],
+      ['x', 'y'],
+    ]);
   });
 });
