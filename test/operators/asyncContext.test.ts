@@ -1,7 +1,18 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as turn } from 'node:timers/promises';
 import { BehaviorSubject, defer, NEVER, of, Subject } from 'rxjs';
-import { consumeQueue, createLimiter, defineSaga, ingest, processTasks, runSaga, withLimiter } from 'rxjs-juggle';
+import {
+  batchMap,
+  consumeQueue,
+  createLimiter,
+  defineSaga,
+  ingest,
+  juggleFrom,
+  juggleMap,
+  processTasks,
+  runSaga,
+  withLimiter,
+} from 'rxjs-juggle';
 import { createEngine, memoryStore } from 'rxjs-juggle/engine';
 import { memoryQueue } from 'rxjs-juggle/testing';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
@@ -31,6 +42,30 @@ describe("a limiter's work runs in its subscriber's context", () => {
     for (const name of 'ab') as(name, () => NEVER.pipe(withLimiter(limiter)).subscribe({ error: () => note(name) }));
     as('admin', () => limiter.clear());
     expect(seen).toEqual(['b in b']);
+  });
+});
+
+describe('the work of juggleMap and its kin', () => {
+  it("runs in the context of whoever gave the input, and so do its values, also if they're held back", async () => {
+    const [inputs, first] = [new Subject<string>(), new Subject<string>()];
+    const project = (name: string) => (note(name), name === 'a' ? first : Promise.resolve(`${name}'s result`));
+    inputs.pipe(juggleMap(project, { maxConcurrent: 2, ordered: true })).subscribe(note);
+    for (const name of 'abc') as(name, () => inputs.next(name));
+    await noted(3);
+    as('x', () => first.complete());
+    await noted(5);
+    expect(seen).toEqual(['a in a', 'b in b', 'c in c', "b's result in b", "c's result in c"]);
+  });
+
+  it("runs in the subscription's context if it is a batch or was read, whatever earlier work entered", async () => {
+    const inputs = new Subject<string>();
+    const project = async (input: unknown) => (note(input), tenant.enterWith('leaked'));
+    as('batcher', () => inputs.pipe(batchMap(project, { maxSize: 1, maxWait: 0 })).subscribe());
+    for (const name of 'ab') as(name, () => inputs.next(name));
+    await noted(2);
+    as('reader', () => juggleFrom('cd', project, { maxConcurrent: 1 }).subscribe());
+    await noted(4);
+    expect(seen).toEqual(['a in batcher', 'b in batcher', 'c in reader', 'd in reader']);
   });
 });
 

@@ -1,7 +1,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { context, diag, SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { defer, lastValueFrom, NEVER, of, tap, timer, toArray, VirtualTimeScheduler } from 'rxjs';
-import { consumeQueue, processBatches, processTasks, type ProcessTasksConfig } from 'rxjs-juggle';
+import { consumeQueue, juggleMap, processBatches, processTasks, type ProcessTasksConfig } from 'rxjs-juggle';
 import { openTelemetry } from 'rxjs-juggle/otel';
 import { sqsQueue } from 'rxjs-juggle/sqs';
 import { memoryQueue } from 'rxjs-juggle/testing';
@@ -35,6 +35,18 @@ describe('the telemetry of tasks', () => {
     expect(tree()).toEqual([
       'job',
       ...['a', 'b'].flatMap((task) => ['job > process mail', `job > process mail > ${task}`, 'job > heard']),
+    ]);
+  });
+
+  it('gives each attempt of juggleMap a span', async () => {
+    const { telemetry, tree, mark, under } = startSdk();
+    const project = (name: string, _, { attempt }) => turn().then(() => (attempt === 1 ? JSON.parse('') : mark(name)));
+    await under('job', () => lastValueFrom(of('a').pipe(juggleMap(project, { telemetry, retry: 1 }))));
+    expect(tree()).toEqual([
+      'job',
+      'job > process juggleMap',
+      'job > process juggleMap',
+      'job > process juggleMap > a',
     ]);
   });
 
