@@ -87,7 +87,7 @@ function runAll<I, O>(
 
     const add = (input: I): void => {
       const ticket = executions.add(input, index++);
-      if (isAbortSignal(cancel) && cancel.aborted) executions.cancel(ticket);
+      if (ticket && isAbortSignal(cancel) && cancel.aborted) executions.cancel(ticket);
     };
     /** Takes no more inputs, and starts no more executions. Those that run may finish. */
     const close = (): void =>

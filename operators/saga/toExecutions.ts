@@ -47,7 +47,7 @@ export function toExecutions(config: ToExecutionsConfig = {}): OperatorFunction<
       const apply = (event: SagaEvent): Execution | undefined => {
         const { executionId } = event;
         const before = event.type === 'queued' ? initialState(event.version, event, event.at) : states.get(executionId);
-        if (!before) return undefined;
+        if (!before || event.type === 'inputRefused') return undefined;
         const state = fold(before, event);
         if (state === before) return undefined;
         if (hasEnded(state.status)) states.delete(executionId);

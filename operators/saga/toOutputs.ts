@@ -5,6 +5,7 @@ import type { SagaEvent } from './events/SagaEvent.js';
 /**
  * Emits the outputs of each execution that completes. One that does not is a {@link SagaError}, once its rollback is
  * over, for `catchError` and `retry`. As any error does, that unsubscribes, and so cancels the other executions.
+ * An input that is refused is an error too.
  *
  * ```text
  * endings   --c----c---f    completed, completed, failed
@@ -14,6 +15,7 @@ import type { SagaEvent } from './events/SagaEvent.js';
 export function toOutputs<I, O>(): OperatorFunction<SagaEvent<I, O>, O> {
   return pipe(
     tap((event) => {
+      if (event.type === 'inputRefused') throw event.error;
       if (event.type === 'failed' || event.type === 'cancelled' || event.type === 'stuck') throw new SagaError(event);
     }),
     filter((event) => event.type === 'completed'),

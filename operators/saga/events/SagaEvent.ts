@@ -65,6 +65,8 @@ export type SagaEventDetail<O = object, T = object> =
     }
   /** `runSaga` did not take a signal for the path `step`. Nothing has changed. */
   | { readonly type: 'signalRefused'; readonly step: string; readonly error: unknown }
+  /** `runSaga` did not take this `input`, because `executionId` is in use. The execution that has the id goes on. */
+  | { readonly type: 'inputRefused'; readonly error: unknown }
   | { readonly type: 'cancelRequested' }
   | { readonly type: 'compensationStarted'; readonly step: PathOf<T> }
   /** As `stepRetrying`, for an attempt of `compensate`. */

@@ -4,10 +4,11 @@ import { type Hooks, hooksOf, type Telemetry, type TraceOrigin } from '../../att
 import { lineFor, type OrderConfig, standingOf } from '../../line/order.js';
 import { type RankedLine, RankedWaiter, type Standing } from '../../line/RankedLine.js';
 import { type AsyncContext, captureContext, runInContext } from '../../support/asyncContext.js';
-import { aName, check, optional, rule, textRule } from '../../support/check.js';
+import { aName, check, optional, rule } from '../../support/check.js';
 import { aTrigger, type Trigger } from '../../support/trigger.js';
 import { type ActionLoop, actionsIn } from '../../support/ActionLoop.js';
 import { CancelTriggers } from './CancelTriggers.js';
+import { ConflictError } from '../events/ConflictError.js';
 import { hasEnded } from '../events/Execution.js';
 import { Interpreter } from '../interpreter/Interpreter.js';
 import type { Plan } from '../definition/Plan.js';
@@ -23,7 +24,7 @@ import { initialState } from '../state/state.js';
 
 /** The options of `runSaga` that concern each execution. */
 export interface ExecutionOptions<I, S = object> extends OrderConfig<I> {
-  /** Names each execution. No two that are queued or running may share a name. Default: a globally unique id. */
+  /** Names each execution. A name that is queued or running gives `inputRefused`. Default: a globally unique id. */
   executionId?: (input: I, index: number) => string;
   /** Gives a trigger that cancels this one execution, queued or running. So does an error from it. */
   cancelWhen?: (input: I, executionId: string) => Trigger | undefined;
@@ -95,8 +96,8 @@ export class ExecutionPool<I> {
     this.#byId = options.executionId && new Map();
   }
 
-  /** Queues an execution. If a callback of the options fails for it, it fails at once. */
-  add(input: I, index: number): Ticket {
+  /** Queues an execution. If a callback of the options fails for it, it fails at once. An id in use is refused. */
+  add(input: I, index: number): Ticket | undefined {
     const { executionId, cancelWhen } = this.#options;
     let id: string | undefined;
     let trigger: Trigger | undefined;
@@ -104,15 +105,17 @@ export class ExecutionPool<I> {
     let standing: Standing;
     try {
       id = executionId ? this.#checkId(executionId(input, index)) : this.#makeId(index);
+      const holder = this.#byId?.get(id);
+      if (holder && !hasEnded(holder.interpreter?.state.status ?? 'pending')) return this.#refuse(input, holder);
       trigger = cancelWhen?.(input, id);
       check('runSaga', 'the result of cancelWhen', trigger, anOptionalTrigger);
       signals = this.#options.signals?.(input, id);
       check('runSaga', 'the result of signals', signals, anOptionalObservable);
       standing = standingOf('runSaga', this.#options, input);
     } catch (error) {
-      const refused = this.#queue(id ?? this.#makeId(index), input, {});
-      this.#interpreterOf(refused).learn({ type: 'failed', error });
-      return refused;
+      const failed = this.#queue(id ?? this.#makeId(index), input, {});
+      this.#interpreterOf(failed).learn({ type: 'failed', error });
+      return failed;
     }
     const ticket = this.#queue(id, input, standing);
     ticket.stopListening = trigger && this.#triggers.listen(trigger, () => this.cancel(ticket));
@@ -213,10 +216,16 @@ export class ExecutionPool<I> {
 
   #checkId(id: string): string {
     check('runSaga', 'the result of executionId', id, aName);
-    const holder = this.#byId?.get(id);
-    const unused = textRule('unused', () => !holder || hasEnded(holder.interpreter?.state.status ?? 'pending'));
-    check('runSaga', 'the result of executionId', id, unused);
     return id;
+  }
+
+  /** An execution under this id would be mixed up with `holder` in every view, and one under another id is a phantom. */
+  #refuse(input: I, { id, interpreter }: Ticket): undefined {
+    const error = new ConflictError(`runSaga: an execution with the id "${id}" is already queued or running`);
+    const event = { saga: this.#plan.name, executionId: id, input, at: this.#scheduler.now(), error };
+    actionsIn(captureContext(), this.#loop).post(() =>
+      this.#emit({ type: 'inputRefused', percent: interpreter?.state.percent ?? 0, ...event }),
+    );
   }
 
   /** `crypto.randomUUID` is missing on pages that are no secure context; `getRandomValues` is not. */

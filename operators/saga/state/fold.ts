@@ -36,6 +36,7 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
   switch (record.type) {
     case 'queued':
     case 'signalRefused':
+    case 'inputRefused':
       return;
     case 'stepProgress':
       reach(next, record.step).node.fraction = record.fraction;

@@ -13,7 +13,7 @@ import {
   throwError,
   timer,
 } from 'rxjs';
-import { runSaga, SagaError } from 'rxjs-juggle';
+import { runSaga, SagaError, toExecutions, toOutputs } from 'rxjs-juggle';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { advance, hang, raise, useFakeClock } from '../../support/timeline.js';
 import { lineOf, run, sagaOf, slow, step, trace } from './trace.js';
@@ -74,7 +74,6 @@ describe('ids', () => {
     [() => raise('no id'), 'no id'],
     [() => '', 'runSaga: the result of executionId must be a non-empty string, but is ""'],
     [() => 7, 'runSaga: the result of executionId must be a non-empty string, but is 7'],
-    [() => 'first', 'runSaga: the result of executionId must be unused, but is "first"'],
   ])('that cannot be used fail that input alone (%#)', async (bad, message) => {
     const executionId: any = (input: number) => (input === 1 ? 'first' : bad());
     const { endings, ending } = trace(of(1, 2).pipe(runSaga(tenMs, { executionId })));
@@ -104,9 +103,44 @@ describe('ids', () => {
   });
 
   it('are taken while their execution is only queued', () => {
-    const { ending } = trace(of(1, 2).pipe(runSaga(instant, { executionId: () => 'order', maxConcurrent: NEVER })));
-    expect(ending().error.message).toBe('runSaga: the result of executionId must be unused, but is "order"');
+    const { of: all } = trace(of(1, 2).pipe(runSaga(instant, { executionId: () => 'order', maxConcurrent: NEVER })));
+    const message = 'runSaga: an execution with the id "order" is already queued or running';
+    expect(all('inputRefused')).toMatchObject([{ executionId: 'order', input: 2, error: { message } }]);
   });
+
+  it('that are in use add no row to a view and change none, and are an error for toOutputs', async () => {
+    const twice = of(1, 2).pipe(runSaga(tenMs, { executionId: () => 'order' }));
+    const [rows, error] = [new Set<string>(), vi.fn()];
+    twice.pipe(toExecutions()).subscribe(({ id, input, status }) => rows.add(`${id} ${input} ${status}`));
+    twice.pipe(toOutputs()).subscribe({ error });
+    await advance(10);
+    expect([...rows]).toEqual(['order 1 pending', 'order 1 running', 'order 1 completed']);
+    expect(error.mock.calls).toMatchObject([[{ name: 'ConflictError' }]]);
+  });
+});
+
+describe('the order of the queue', () => {
+  it('lets a partition go on after one of its executions has failed, or was cancelled while it queued', async () => {
+    const saga = sagaOf({ a: { execute: ({ input }) => timer(10).pipe(tap(() => input === 1 && raise('no'))) } });
+    const cancelWhen = (input: number) => (input === 2 ? timer(5) : undefined);
+    const options = { maxConcurrent: 3, partitionBy: () => 'same', cancelWhen };
+    const { endings } = trace(of(1, 2, 3).pipe(runSaga(saga, options)));
+    await advance(19);
+    expect(endings()).toEqual(['2 cancelled', '1 failed']);
+    await advance(1);
+    expect(endings()).toContain('3 completed');
+  });
+
+  it.each([() => raise('no rank'), () => throwError(() => new Error('no rank'))])(
+    'fails only the input whose priority fails (%#)',
+    async (bad) => {
+      const priority = (input: number) => (input === 1 ? bad() : 0);
+      const { endings, ending, of: all } = trace(of(1, 2).pipe(runSaga(tenMs, { priority })));
+      await advance(10);
+      expect([endings(), ending().error.message]).toEqual([['1 failed', '2 completed'], 'no rank']);
+      expect(all('stepStarted')).toHaveLength(1);
+    },
+  );
 });
 
 describe('maxConcurrent', () => {
