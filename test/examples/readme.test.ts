@@ -33,7 +33,8 @@ describe("the README's examples", () => {
 
     const statuses = await Promise.all(ids.map(async (id) => (await engine.get(id))?.status));
     expect(statuses).toEqual(['completed', 'failed', 'failed']);
-    expect([...held.keys(), ...charges.keys()]).toEqual(['paid/items/0/hold', 'paid/items/1/hold', 'paid/charge']);
+    const keys = [...held.keys(), ...charges.keys()].map((key) => key.replace(/\/[0-9a-f]+\//, '/'));
+    expect(keys).toEqual(['paid/items/0/hold', 'paid/items/1/hold', 'paid/charge']);
   });
 
   it('upload the smallest first once online, render rows in order, and load users in batches', async () => {

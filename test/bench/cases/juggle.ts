@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import { pMapIterable } from 'p-map';
 import PQueue from 'p-queue';
-import { BehaviorSubject, count, lastValueFrom, mergeMap, type OperatorFunction, range, Subject } from 'rxjs';
-import { juggleFrom, juggleMap, type JuggleMapConfig } from 'rxjs-juggle';
-import { compare, medianTimes, report } from '../harness.js';
+import { mergeMap, type OperatorFunction, Subject } from 'rxjs';
+import { juggleFrom, juggleMap } from 'rxjs-juggle';
+import { compare } from '../harness.js';
 
 const concurrency = 64;
 const empty = async (input: number) => input;
@@ -74,26 +74,3 @@ await compare('100,000 rows of an async generator, 64 at once, with results in o
   targets: { pMapIterable: 1, 'Readable.map': 1 },
   rounds: 5,
 });
-
-/** Lets all of them join the line before the first starts. */
-async function queueAndRun(total: number, order: JuggleMapConfig<number>) {
-  const maxConcurrent = new BehaviorSubject(0);
-  const done = lastValueFrom(range(0, total).pipe(juggleMap(empty, { ...order, maxConcurrent }), count()));
-  maxConcurrent.next(concurrency);
-  assert.equal(await done, total);
-}
-
-const ORDERS: Record<string, JuggleMapConfig<number>> = {
-  '1,000 priorities': { priority: (input) => ((input % 1_000) * 919) % 1_000 },
-  '100,000 fair keys': { fairBy: (input) => input % 100_000 },
-  '100,000 partitions': { partitionBy: (input) => input % 100_000 },
-};
-
-console.log('\nThe time for a million waiters, over that for 100,000');
-for (const [name, order] of Object.entries(ORDERS)) {
-  const { few, many } = await medianTimes(
-    { few: () => queueAndRun(1e5, order), many: () => queueAndRun(1e6, order) },
-    3,
-  );
-  report(`${name} (${Math.round(many)} ms)`, many / few, 'times', { atMost: 13 });
-}

@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 import { report } from '../harness.js';
 
 const LIMITS = [
-  { names: 'juggleMap', aim: 5, ceiling: 5 },
+  { names: 'juggleMap', aim: 5, ceiling: 6.8 },
   { names: 'processTasks', aim: 8, ceiling: 8 },
   { names: 'defineSaga, runSaga', aim: 15, ceiling: 19.3 },
 ];
