@@ -77,7 +77,6 @@ for (const load of [(entry) => import(entry), require]) {
 if (entries.includes('rxjs-juggle/http')) await servePage(require('rxjs-juggle/engine'), require('rxjs-juggle/http'));
 
 assert.deepEqual(entriesThatLoad('@ungap'), ['rxjs-juggle/testing', 'rxjs-juggle/engine']);
-assert.deepEqual(entriesThatLoad('idb'), ['rxjs-juggle/indexeddb']);
 assert.deepEqual(
   entriesThatLoad('@opentelemetry'),
   entries.filter((entry) => entry === 'rxjs-juggle/otel'),

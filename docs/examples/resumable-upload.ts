@@ -70,14 +70,17 @@ export function resumableUploads(server: UploadServer, partSize = 8 * 2 ** 20) {
   const engine = createEngine({
     sagas: [defineUpload(server, partSize)],
     store: indexedDbStore({ name: 'uploads' }),
-    lease: 180_000,
   });
   const uploads = engine.saga('upload');
-  const added = new Subject<string>();
+  const started = new Subject<string>();
 
   const earlier = defer(() => engine.list()).pipe(mergeMap(({ executions }) => executions.map(({ id }) => id)));
-  const list: Observable<Upload[]> = merge(earlier, added).pipe(
-    mergeMap((id) => uploads.watch(id).pipe(tap({ complete: () => void copies.remove(id) }))),
+  const list: Observable<Upload[]> = merge(earlier, started).pipe(
+    mergeMap((id) => uploads.watch(id)),
+    // A stuck upload may be resumed, so it keeps its file.
+    tap(({ id, status, finishedAt }) => {
+      if (finishedAt !== undefined && status !== 'stuck') void copies.remove(id);
+    }),
     scan((all, { id, input, status, percent }) => all.set(id, { id, name: input.name, status, percent }), new Map()),
     map((all) => [...all.values()]),
   );
@@ -86,11 +89,15 @@ export function resumableUploads(server: UploadServer, partSize = 8 * 2 ** 20) {
     list,
     work: engine.work({ maxConcurrent: 2 }),
     cancel: engine.cancel,
+    async resume(id: string) {
+      await engine.resume(id);
+      started.next(id);
+    },
     async add(file: File) {
       const id = crypto.randomUUID();
       await copies.save(id, file);
       await engine.submit('upload', { name: file.name, size: file.size }, { id });
-      added.next(id);
+      started.next(id);
     },
   };
 }

@@ -2,6 +2,7 @@ import { asyncScheduler } from 'rxjs';
 import { anyTelemetry, hooksOf } from '../../operators/attempt/Telemetry.js';
 import type { Saga } from '../../operators/saga/definition/Saga.js';
 import {
+  aBoolean,
   aDuration,
   aScheduler,
   checkOptions,
@@ -26,6 +27,7 @@ import { get } from './calls/read.js';
 import { sagaHandle } from './calls/sagaHandle.js';
 import { signal } from './calls/signal.js';
 import { submit } from './calls/submit.js';
+import { createSubmitInOrder } from './calls/submitInOrder.js';
 import { createWatch } from './calls/watch.js';
 import { sealedStore } from './store/sealed/sealedStore.js';
 import { work } from './worker/work.js';
@@ -33,7 +35,7 @@ import { work } from './worker/work.js';
 const aList = rule('an array of sagas', Array.isArray);
 const aStore = rule(
   'a store, such as sqliteStore(db)',
-  (store) => isObject(store) && typeof store.append === 'function' && typeof store.claim === 'function',
+  (store) => isObject(store) && typeof store.write === 'function' && typeof store.claim === 'function',
 );
 
 /**
@@ -47,6 +49,7 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     sagas: aList,
     previous: optional(aList),
     store: aStore,
+    encrypt: optional(aBoolean),
     lease: optional(finite(aDuration)),
     period: optional(aDuration),
     storeTimeout: optional(aDuration),
@@ -54,11 +57,11 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     scheduler: optional(aScheduler),
   });
   checkCodec(config.codec);
-  const { sagas, previous = [], store, codec, scheduler = asyncScheduler } = config;
-  const { lease = 30_000, period = 1_000, storeTimeout = 10_000 } = config;
+  const { sagas, previous = [], store, codec, encrypt = true, scheduler = asyncScheduler } = config;
+  const { lease = store.defaultLease, period = 1_000, storeTimeout = 10_000 } = config;
   const context = createContext({
     catalog: new Catalog(sagas, previous),
-    store: sealedStore(store, codec),
+    store: sealedStore(store, { codec, encrypt, patience: Math.min(storeTimeout, lease) / 2, scheduler }),
     lease,
     period,
     storeTimeout,
@@ -66,13 +69,13 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     scheduler,
   });
 
-  context.catalog.checkAgainst(store);
+  const submitInOrder = createSubmitInOrder(context);
   const watch = createWatch(context);
 
   const engine: Engine = {
     sagaNames: context.catalog.names,
-    submit: (saga, input, options) => submit(context, saga, input, options) as never,
-    submitMany: (entries, options) => submitMany(context, entries, options) as never,
+    submit: (saga, input, options) => submit(context, submitInOrder, saga, input, options) as never,
+    submitMany: (entries, options) => submitMany(context, submitInOrder, entries, options) as never,
     setLimit: (saga, limit) => setLimit(context, saga, limit),
     limits: () => limits(context),
     schedule: (name, options) => schedule(context, name, options),
@@ -80,12 +83,12 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     schedules: (options) => schedules(context, options),
     get: (id) => get(context, id),
     list: (options) => list(context, options),
-    count: (options) => count(context, options),
+    count: (filter, options) => count(context, filter, options),
     history: (id, options) => history(context, id, options),
     cancel: (id) => cancel(context, id),
     resume: (id) => resume(context, id),
     discard: (id, options) => discard(context, id, options),
-    prune: (options) => prune(context, options),
+    prune: (filter) => prune(context, filter),
     signal: (id, path, value) => signal(context, id, path, value),
     saga: (name) => sagaHandle(context, watch, name) as never,
     watch,

@@ -2,7 +2,7 @@ import { InvalidInputError } from '../../operators/saga/definition/schema.js';
 import { ConflictError } from '../../operators/saga/events/ConflictError.js';
 import { InvalidArgumentError } from '../../operators/saga/events/InvalidArgumentError.js';
 import { UnknownSagaError } from '../engine/context/Catalog.js';
-import { StoreUnavailableError } from '../engine/context/EngineContext.js';
+import { StoreUnavailableError } from '../engine/contract/StoreUnavailableError.js';
 import { NotFoundError } from '../engine/contract/NotFoundError.js';
 import { UndecodableError } from '../engine/encoding/UndecodableError.js';
 import { UnstorableValueError } from '../engine/encoding/valueLimits.js';

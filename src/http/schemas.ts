@@ -101,8 +101,8 @@ export const schemas: Record<string, object> = {
   ),
   Blocker: about(
     object(
-      { type: openEnum(['partition', 'limit']) },
-      { id: ref('Id'), limit: openEnum(['maxActive', 'maxActivePerOwner']), max: count },
+      { type: openEnum(['partition', 'limit', 'pause', 'definition']) },
+      { id: ref('Id'), limit: openEnum(['maxActive', 'maxActivePerOwner']), max: count, lacks: listOf(text) },
     ),
     "What keeps a pending execution from starting. An owner is told neither another's id nor which limit.",
   ),
@@ -173,6 +173,7 @@ export const schemas: Record<string, object> = {
   Limit: object(
     {
       saga: text,
+      paused: flag,
       active: about(count, 'Its executions that count towards the limit.'),
       pending: about(count, 'Its executions that have not started, for whatever reason.'),
     },

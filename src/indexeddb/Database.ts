@@ -1,18 +1,22 @@
-import type { IDBPDatabase } from 'idb';
-import { Observable } from 'rxjs';
+import { firstValueFrom, mergeMap, Observable, race, timer } from 'rxjs';
 import type { StoreChange } from '../engine/store/Store.js';
-import { open, type Schema, TABLES } from './schema.js';
-import { Transaction, type Tables } from './Transaction.js';
+import { TABLE_NAMES } from '../engine/store/tables/schema.js';
+import { searchByScanning } from '../engine/store/tables/search.js';
+import type { Transact } from '../engine/store/tables/tableStore.js';
+import { Transaction } from '../engine/store/tables/Transaction.js';
+import { tablesOf } from './IndexedDbTable.js';
+import { run } from './requests.js';
+import { open } from './schema.js';
 
-type Operation<A extends unknown[], R> = (transaction: Transaction, ...args: A) => Promise<R>;
-type Mode = 'readonly' | 'readwrite';
+/** How long to wait for the browser before asking on another connection, in ms. It is well under `storeTimeout`. */
+const PATIENCE = 3_000;
 
-/** A connection that comes back when it is lost, and the channel on which tabs tell of their writes. */
+/** A connection that is replaced when it goes bad, and the channel on which tabs tell of their writes. */
 export class Database {
   readonly changes: Observable<StoreChange>;
   readonly #name: string;
   readonly #channelName: string;
-  #connection: Promise<IDBPDatabase<Schema>> | undefined;
+  #connection: Promise<IDBDatabase> | undefined;
   /** A channel does not hear itself, so this tab's subscribers have their own. */
   #sender: BroadcastChannel | undefined;
 
@@ -28,53 +32,51 @@ export class Database {
     });
   }
 
-  /** Makes a call of the store that sees one moment. */
-  reading<A extends unknown[], R>(operation: Operation<A, R>): (...args: A) => Promise<R> {
-    return (...args) => this.#run('readonly', operation, args);
-  }
-
-  /** Makes a call of the store that is atomic, and answers once it is on disk. */
-  writing<A extends unknown[], R>(operation: Operation<A, R>): (...args: A) => Promise<R> {
-    return (...args) => this.#run('readwrite', operation, args);
-  }
-
-  async #run<A extends unknown[], R>(mode: Mode, operation: Operation<A, R>, args: A): Promise<R> {
+  readonly transact: Transact = async (mode, operation) => {
     // A connection that was closed says so only when it is used.
-    const tables = await this.#begin(mode).catch(() => this.#begin(mode));
-    const transaction = new Transaction(tables);
+    const [transaction, replace] = await this.#begin(mode).catch(() => this.#begin(mode));
+    const watchdog = timer(PATIENCE).subscribe(replace);
     try {
-      // A full quota shows only at the commit.
-      const [answer] = await Promise.all([operation(transaction, ...args), tables.done]);
-      if (transaction.hints.length > 0) this.#announce(transaction.hints);
+      const tables = tablesOf(transaction);
+      const tx = new Transaction({ tables, search: searchByScanning(tables), now: Date.now() });
+      const answer = await run(transaction, operation(tx));
+      // oxlint-disable-next-line require-post-message-target-origin -- a channel takes none
+      if (tx.hints.length > 0) (this.#sender ??= new BroadcastChannel(this.#channelName)).postMessage(tx.hints);
       return answer;
     } catch (error) {
-      const cause = tables.error ?? error;
-      abortIfOpen(tables);
-      throw cause;
+      replace();
+      throw error;
+    } finally {
+      watchdog.unsubscribe();
     }
-  }
+  };
 
-  async #begin(mode: Mode): Promise<Tables> {
-    const connection = (this.#connection ??= open(this.#name));
+  /** Gives a transaction, and a way to give up its connection. What is under way on that one may still finish. */
+  async #begin(mode: 'read' | 'write'): Promise<[IDBTransaction, () => void]> {
+    const opening = (this.#connection ??= firstValueFrom(keepOpening(this.#name, PATIENCE)));
+    let connection: IDBDatabase | undefined;
+    const replace = (): void => {
+      if (this.#connection === opening) this.#connection = undefined;
+      connection?.close();
+    };
     try {
-      return (await connection).transaction(TABLES, mode, { durability: 'strict' }) as Tables;
+      connection = await opening;
+      const access = mode === 'read' ? 'readonly' : 'readwrite';
+      return [connection.transaction(TABLE_NAMES, access, { durability: 'strict' }), replace];
     } catch (error) {
-      if (this.#connection === connection) this.#connection = undefined;
+      replace();
       throw error;
     }
   }
-
-  #announce(hints: readonly StoreChange[]): void {
-    // oxlint-disable-next-line require-post-message-target-origin -- a channel takes none
-    (this.#sender ??= new BroadcastChannel(this.#channelName)).postMessage(hints);
-  }
 }
 
-/** Left alone, a transaction would commit what was written before the error. */
-function abortIfOpen(tables: Tables): void {
-  try {
-    tables.abort();
-  } catch {
-    // It has ended already.
-  }
+/** Safari sometimes never answers an `open`. So this asks again, ever more rarely, and takes the first answer. */
+function keepOpening(name: string, patience: number): Observable<IDBDatabase> {
+  const opened = new Observable<IDBDatabase>((subscriber) => {
+    open(name).then(
+      (connection) => (subscriber.closed ? connection.close() : subscriber.next(connection)),
+      (error: unknown) => subscriber.error(error),
+    );
+  });
+  return race(opened, timer(patience).pipe(mergeMap(() => keepOpening(name, 2 * patience))));
 }

@@ -1,71 +1,70 @@
-import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
-import { type Entry, isReady } from '../engine/store/Entry.js';
-import type { StoredSignal } from '../engine/store/parts/waits.js';
 import { SchemaVersionError } from '../engine/store/SchemaVersionError.js';
-import { isFinished, type LogEntry, NEVER } from '../engine/store/storeRules.js';
+import { INDEXES, TABLE_NAMES } from '../engine/store/tables/schema.js';
+import type { Operation } from '../engine/store/tables/Table.js';
+import { copyFirstSchema, FIRST_TABLES } from './firstSchema.js';
+import { createTable, tablesOf } from './IndexedDbTable.js';
+import { resultOf, run } from './requests.js';
 
-/** Kept in `meta`. The database's own version is left free, so that a later release can add to it beside this one. */
-const SCHEMA_VERSION = 1;
+/** It is kept in the object store `meta`, where each release looks for it, and not as the database's own version. */
+const SCHEMA_VERSION = 2;
 
-/** The key of an entry in each index. `undefined` leaves it out. */
-const INDEXES = {
-  all: ({ position }) => [position],
-  byStatus: ({ status, position }) => [status, position],
-  partitions: ({ status, partition, position }) =>
-    partition === undefined || isFinished(status) ? undefined : [partition, position],
-  ready: (entry) => (isReady(entry) ? [entry.saga, entry.version, -entry.priority, entry.position] : undefined),
-  sleeping: ({ saga, version, wakeAt = NEVER }) => (wakeAt < NEVER ? [saga, version, wakeAt] : undefined),
-  finished: ({ status, finishedAt = NEVER }) => (isFinished(status) ? [finishedAt] : undefined),
-  leased: ({ lease, position }) => lease && [lease.worker, position],
-} satisfies Record<string, (entry: Entry) => Key | undefined>;
-
-export type Key = (string | number)[];
-export type Index = keyof typeof INDEXES;
-
-/** An entry, with its keys. */
-interface Row {
-  readonly entry: Entry;
-  readonly keys: Readonly<Record<string, Key | undefined>>;
-}
-
-export interface Schema extends DBSchema {
-  meta: { key: 'schemaVersion' | 'lastPosition'; value: number };
-  executions: { key: string; value: Row; indexes: Record<Index, Key> };
-  records: { key: [id: string, index: number]; value: LogEntry };
-  signals: { key: [id: string, index: number]; value: StoredSignal & { id: string }; indexes: { byPath: Key } };
-}
-
-export const TABLES = ['meta', 'executions', 'records', 'signals'] as const;
-
-export function toRow(entry: Entry): Row {
-  return { entry, keys: Object.fromEntries(Object.entries(INDEXES).map(([name, keyOf]) => [name, keyOf(entry)])) };
-}
-
-/** Opens the database, or creates it. The connection closes itself for a tab that wants to delete or upgrade it. */
-export async function open(name: string): Promise<IDBPDatabase<Schema>> {
-  const connection = await openDB<Schema>(name, undefined, { upgrade: createTables });
-  connection.addEventListener('versionchange', () => connection.close());
+/** Opens the database, and creates or migrates its tables. */
+export async function open(name: string, version?: number): Promise<IDBDatabase> {
+  const connection = await connect(name, version);
   try {
-    if (!TABLES.every((table) => connection.objectStoreNames.contains(table))) {
-      throw new Error(`The database "${name}" holds something else. Give indexedDbStore a name of its own`);
-    }
-    const found = (await connection.get('meta', 'schemaVersion')) ?? SCHEMA_VERSION;
+    const found = await versionOf(connection);
+    if (found === SCHEMA_VERSION) return connection;
     if (found > SCHEMA_VERSION) throw new SchemaVersionError(found, SCHEMA_VERSION);
-    return connection;
   } catch (error) {
     connection.close();
     throw error;
   }
+  connection.close();
+  return open(name, connection.version + 1);
 }
 
-function createTables(database: IDBPDatabase<Schema>): void {
-  const executions = database.createObjectStore('executions', { keyPath: 'entry.id' });
-  for (const index of Object.keys(INDEXES) as Index[]) executions.createIndex(index, `keys.${index}`);
-  database.createObjectStore('records');
-  database.createObjectStore('signals').createIndex('byPath', ['id', 'path']);
-  // If it fails, so does the opening.
-  database
-    .createObjectStore('meta')
-    .put(SCHEMA_VERSION, 'schemaVersion')
-    .catch(() => {});
+/** The connection closes itself for a tab that wants to delete or upgrade the database. */
+function connect(name: string, version: number | undefined): Promise<IDBDatabase> {
+  return new Promise((resolve, reject) => {
+    const request = indexedDB.open(name, version);
+    request.addEventListener('upgradeneeded', () => {
+      const transaction = request.transaction as IDBTransaction;
+      run(transaction, migrate(transaction)).catch(reject);
+    });
+    request.addEventListener('error', () => reject(request.error));
+    request.addEventListener('success', () => {
+      const connection = request.result;
+      connection.addEventListener('versionchange', () => connection.close());
+      resolve(connection);
+    });
+  });
+}
+
+async function versionOf(connection: IDBDatabase): Promise<number> {
+  const transaction = connection.objectStoreNames.contains('meta') && connection.transaction('meta');
+  const found: unknown =
+    transaction && (await run(transaction, resultOf(transaction.objectStore('meta').get('schemaVersion'))));
+  if (typeof found === 'number') return found;
+  throw new Error(`The database "${connection.name}" holds something else. Give indexedDbStore a name of its own`);
+}
+
+/** An upgrade is one transaction, which begins once every other connection has closed. */
+function* migrate(transaction: IDBTransaction): Operation<void> {
+  const { db } = transaction;
+  const isNew = db.objectStoreNames.length === 0;
+  if (isNew) db.createObjectStore('meta');
+  const meta = transaction.objectStore('meta');
+  if (!isNew && (yield* resultOf(meta.get('schemaVersion'))) !== 1) return;
+
+  const old = isNew ? [] : FIRST_TABLES.map((name) => transaction.objectStore(name));
+  for (const store of old) store.name = `old ${store.name}`;
+  for (const name of TABLE_NAMES) createTable(db, name, INDEXES[name]);
+  if (!isNew)
+    yield* copyFirstSchema(
+      (name) => transaction.objectStore(name === 'meta' ? name : `old ${name}`),
+      tablesOf(transaction),
+    );
+  for (const { name } of old) db.deleteObjectStore(name);
+  meta.clear();
+  meta.put(SCHEMA_VERSION, 'schemaVersion');
 }

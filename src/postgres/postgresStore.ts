@@ -1,31 +1,34 @@
-import { firstValueFrom, from, timeout } from 'rxjs';
-import { aBoolean, anObject, check, checkOptions, isObject, optional, rule } from '../../operators/support/check.js';
+import { firstValueFrom, from, mergeMap, share, tap, timeout } from 'rxjs';
+import { aBoolean, anObject, checkOptions, check, isObject, optional, rule } from '../../operators/support/check.js';
 import { afterMigration } from '../engine/store/sql/migrations.js';
 import type { Store } from '../engine/store/Store.js';
-import { appender } from './store/append.js';
-import { blockedBy } from './store/blockedBy.js';
-import { changesOf } from './store/changes.js';
-import { claim } from './store/claim.js';
-import { count } from './store/count.js';
-import { creator } from './store/create.js';
-import { createMany } from './store/createMany.js';
-import { creatorWithin } from './store/createWithin.js';
-import { openDatabase, type PostgresPool, QUERY_DEADLINE } from './store/database.js';
-import { dueSchedules } from './store/dueSchedules.js';
-import { NO_HINTS, openHints } from './store/hints.js';
-import { moveLeases } from './store/leases.js';
-import { listLimits, setLimit } from './store/limits.js';
-import { list } from './store/list.js';
-import { nextWake } from './store/nextWake.js';
-import { parker } from './store/park.js';
-import { prune } from './store/prune.js';
-import { peek, read, readSince } from './store/read.js';
-import { requestCancel } from './store/requestCancel.js';
-import { deleteSchedule, listSchedules, setSchedule } from './store/schedules.js';
-import { isMigrated, migrate, MIGRATION_DEADLINE } from './store/schema/migrate.js';
-import { checkSettings } from './store/settings.js';
-import { signal } from './store/signal.js';
-import { tickSchedules } from './store/tickSchedules.js';
+import { claim } from './claiming/claim.js';
+import { WorkerFloors } from './claiming/Floors.js';
+import { openDatabase, QUERY_DEADLINE } from './connection/database.js';
+import { isDriverPool, type PostgresPool, withoutQueueing } from './connection/pool.js';
+import { checkSettings } from './connection/settings.js';
+import type { Context } from './Context.js';
+import { creator } from './creating/create.js';
+import { creatorWithin } from './creating/createWithin.js';
+import { toChanges } from './hints/Hint.js';
+import { listen } from './hints/listen.js';
+import { openNotifier, SILENT } from './hints/notify.js';
+import { appender } from './operations/append.js';
+import { blockedBy } from './operations/blockedBy.js';
+import { configure } from './operations/configure.js';
+import { claimEndings, moveEndings } from './operations/endings.js';
+import { listLimits } from './operations/listLimits.js';
+import { moveLeases } from './operations/moveLeases.js';
+import { parker } from './operations/park.js';
+import { reader } from './operations/read.js';
+import { readSchedules } from './operations/readSchedules.js';
+import { send } from './operations/send.js';
+import { swapRate } from './operations/swapRate.js';
+import { writeSchedules } from './operations/writeSchedules.js';
+import { checkMigrated, migrate, MIGRATION_DEADLINE } from './schema/migrate.js';
+import { count } from './searching/count.js';
+import { list } from './searching/list.js';
+import { prune } from './searching/prune.js';
 
 /** The options of {@link postgresStore}. */
 export interface PostgresStoreConfig {
@@ -41,6 +44,11 @@ export interface PostgresStoreConfig {
    * Default: `false`.
    */
   readonly allowAsynchronousCommit?: boolean;
+  /**
+   * With `false` the store never creates or migrates its schema. Each call then rejects with a `SchemaVersionError`
+   * unless the schema has the version of this release. Default: `true`.
+   */
+  readonly migrate?: boolean;
 }
 
 const aPool = rule(
@@ -57,6 +65,10 @@ const aSchemaName = rule(
 /** The pool has already dropped the idle client that failed. With no listener at all, its event ends the process. */
 function ignoreIdleError(): void {}
 
+function atMost(ms: number, work: Promise<void>): Promise<void> {
+  return firstValueFrom(from(work).pipe(timeout(ms)));
+}
+
 /**
  * Keeps executions in PostgreSQL, for workers on any number of machines.
  *
@@ -72,6 +84,7 @@ export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = 
     schema: optional(aSchemaName),
     notify: optional(aBoolean),
     allowAsynchronousCommit: optional(aBoolean),
+    migrate: optional(aBoolean),
   });
   const { schema = 'juggle', notify, allowAsynchronousCommit = false } = config;
 
@@ -79,47 +92,71 @@ export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = 
   pool.off('error', ignoreIdleError);
   pool.on('error', ignoreIdleError);
 
+  const route = withoutQueueing(pool);
   const db = openDatabase(pool, schema);
-  const leaseDb = openDatabase(pool, schema, { urgent: true });
-  const slowDb = openDatabase(pool, schema, { deadline: MIGRATION_DEADLINE });
-  const hints = notify === false ? NO_HINTS : openHints(db);
-  const prepare = (): Promise<void> => checkSettings(db, allowAsynchronousCommit).then(() => migrate(db, slowDb));
-  // Every call waits for this one, so it must end even if the pool never finishes connecting.
-  const migrated = afterMigration(() => firstValueFrom(from(prepare()).pipe(timeout(QUERY_DEADLINE))));
+  const urgentDb = openDatabase(pool, schema, { route });
+
+  // A user's transaction may wait for this while it holds the pool's last connection. So does every call, and so it
+  // must end even if the pool never finishes connecting.
+  const migrated = afterMigration(async () => {
+    await atMost(QUERY_DEADLINE, checkSettings(urgentDb, allowAsynchronousCommit));
+    const slowDb = openDatabase(pool, schema, { route, deadline: MIGRATION_DEADLINE });
+    await atMost(MIGRATION_DEADLINE, config.migrate === false ? checkMigrated(urgentDb) : migrate(urgentDb, slowDb));
+  });
+
+  const floors = new WorkerFloors();
+  const notifier = notify === false ? SILENT : openNotifier(db, schema);
+  const context: Context = {
+    db,
+    urgentDb,
+    hint(hints) {
+      for (const hint of hints) if (hint !== null) floors.hear(hint);
+      return notifier.send(hints);
+    },
+    hintAfter: notifier.sendAfter,
+  };
+  const [append, park] = [appender(context), parker(context)];
 
   return {
-    create: migrated(creator(db, hints)),
-    createMany: migrated((executions) => createMany(db, hints, executions)),
-    createWithin: creatorWithin(db, hints, { isDone: isMigrated, run: migrated(async () => {}) }),
+    defaultLease: 30_000,
 
-    read: migrated((id) => read(db, id)),
-    readSince: migrated((ranges) => readSince(db, ranges)),
-    peek: migrated((ids) => peek(db, ids)),
-    list: migrated((query) => list(db, query)),
-    count: migrated((query) => count(db, query)),
-    blockedBy: migrated((ids) => blockedBy(db, ids)),
+    create: migrated(creator(context)),
+    createWithin: creatorWithin(
+      context,
+      migrated(async () => {}),
+    ),
+    read: migrated(reader(context)),
+    write: migrated((writes) =>
+      Promise.all(writes.map((write) => (write.type === 'park' ? park(write) : append(write)))),
+    ),
+    send: migrated((messages) => Promise.all(messages.map((message) => send(context, message)))),
 
-    claim: migrated((request) => claim(db, hints, request)),
-    nextWake: migrated((request) => nextWake(db, request)),
-    renew: migrated((leases, lease) => moveLeases(leaseDb, leases, lease)),
-    release: migrated(async (leases) => {
-      if ((await moveLeases(leaseDb, leases, null)).length > 0) await hints.send('claimable');
-    }),
-    append: migrated(appender(db, hints)),
-    park: migrated(parker(db, hints)),
-    signal: migrated((id, given) => signal(db, hints, id, given)),
-    requestCancel: migrated((id) => requestCancel(db, hints, id)),
-    prune: migrated((finishedBefore, limit) => prune(db, finishedBefore, limit)),
+    claim: migrated((request) => claim(context, floors.of(request.worker), request)),
+    moveLeases: migrated((leases, span) => moveLeases(context, leases, span)),
+    retire: (worker) => floors.forget(worker),
 
-    setLimit: migrated((limit) => setLimit(db, hints, limit)),
-    listLimits: migrated(() => listLimits(db)),
+    list: migrated((filter, page) => list(context, filter, page)),
+    count: migrated((filter, cap) => count(context, filter, cap)),
+    blockedBy: migrated((ids) => blockedBy(context, ids)),
+    prune: migrated((filter, limit) => prune(context, filter, limit)),
 
-    setSchedule: migrated((schedule) => setSchedule(db, hints, schedule)),
-    deleteSchedule: migrated((name) => deleteSchedule(db, name)),
-    listSchedules: migrated((query) => listSchedules(db, query)),
-    dueSchedules: migrated((request) => dueSchedules(db, request)),
-    tickSchedules: migrated((ticks) => tickSchedules(db, hints, ticks)),
+    configure: migrated((setting) => configure(context, setting)),
+    listLimits: migrated(() => listLimits(context)),
+    swapRate: migrated((name, rate) => swapRate(context, name, rate)),
 
-    changes: notify === false ? undefined : changesOf(pool, schema, { trustsPooler: notify === true }),
+    readSchedules: migrated((query) => readSchedules(context, query)),
+    writeSchedules: migrated((writes) => writeSchedules(context, writes)),
+
+    claimEndings: migrated((request) => claimEndings(context, request)),
+    moveEndings: migrated((receipts, span) => moveEndings(context, receipts, span)),
+
+    changes:
+      notify !== false && isDriverPool(pool)
+        ? listen(pool, schema, { trustsPooler: notify === true }).pipe(
+            tap((hint) => floors.hear(hint)),
+            mergeMap(toChanges),
+            share(),
+          )
+        : undefined,
   };
 }

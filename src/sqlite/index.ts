@@ -1,2 +1,2 @@
-export type { SqliteDatabase, SqliteStatement } from './store/database.js';
-export { sqliteStore } from './sqliteStore.js';
+export type { SqliteDatabase, SqliteStatement } from './database.js';
+export { sqliteStore, type SqliteStoreConfig } from './sqliteStore.js';

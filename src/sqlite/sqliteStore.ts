@@ -1,37 +1,22 @@
-import { check } from '../../operators/support/check.js';
+import { aBoolean, check, checkOptions, optional } from '../../operators/support/check.js';
 import { groupCommit } from '../engine/store/sql/groupCommit.js';
 import { afterMigration } from '../engine/store/sql/migrations.js';
 import type { Store } from '../engine/store/Store.js';
-import { append } from './store/append.js';
-import { blockedBy } from './store/blockedBy.js';
-import { claim } from './store/claim.js';
-import { count } from './store/count.js';
-import { create, createMany } from './store/create.js';
-import { createWithin } from './store/createWithin.js';
-import {
-  aDatabase,
-  connect,
-  type Connection,
-  isBusy,
-  type SqliteDatabase,
-  transaction,
-  whenUnlocked,
-} from './store/database.js';
-import { setUpJournal } from './store/journal.js';
-import { release, renew } from './store/leases.js';
-import { listLimits, setLimit } from './store/limits.js';
-import { list } from './store/list.js';
-import { park } from './store/park.js';
-import { prune } from './store/prune.js';
-import { peek, read, readSince } from './store/read.js';
-import { requestCancel } from './store/requestCancel.js';
-import { deleteSchedule, listSchedules, setSchedule } from './store/schedules.js';
-import { isUpToDate, migrate } from './store/schema.js';
-import { signal } from './store/signal.js';
-import { dueSchedules, tickSchedules } from './store/ticks.js';
-import { nextWake } from './store/wake.js';
+import { tableStore } from '../engine/store/tables/tableStore.js';
+import { createWithin } from './createWithin.js';
+import { aDatabase, connect, isBusy, type SqliteDatabase, whenUnlocked } from './database.js';
+import { setUpJournal } from './journal.js';
+import { checkVersion, isUpToDate, migrate } from './migrations.js';
+import { type Call, SqliteTables } from './SqliteTables.js';
 
-type Operation<A extends unknown[], R> = (db: Connection, ...args: A) => R;
+/** The options of {@link sqliteStore}. */
+export interface SqliteStoreConfig {
+  /**
+   * Whether the store creates and migrates its tables. With `false`, each call on a database that needs either rejects
+   * with a `SchemaVersionError`, and leaves the file as it is. Default: `true`.
+   */
+  readonly migrate?: boolean;
+}
 
 /**
  * Keeps executions in one SQLite file. The processes of one machine may share it.
@@ -41,56 +26,36 @@ type Operation<A extends unknown[], R> = (db: Connection, ...args: A) => R;
  *
  * @param database An open database of `node:sqlite`, `better-sqlite3` or `libsql`.
  */
-export function sqliteStore(database: SqliteDatabase): Store {
+export function sqliteStore(database: SqliteDatabase, config: SqliteStoreConfig = {}): Store {
   check('sqliteStore', 'the database', database, aDatabase);
+  checkOptions('sqliteStore', config, { migrate: optional(aBoolean) });
   const db = connect(database);
+  const tables = SqliteTables.on(db);
 
   let keepJournal: () => void;
-  const migrated = afterMigration(() =>
+  const whenOpen = afterMigration(() =>
     whenUnlocked(() => {
+      if (config.migrate === false) checkVersion(db);
       const upToDate = isUpToDate(db);
       keepJournal = setUpJournal(db);
       if (!upToDate) migrate(db);
     }),
   );
-  const joinTransaction = groupCommit<() => unknown, unknown>({
-    commit: (writes) =>
+
+  const read = async (call: Call): Promise<unknown> =>
+    (await whenUnlocked(() => tables.transact('deferred', [call])))[0];
+  const write = groupCommit<Call, unknown>({
+    commit: (calls) =>
       whenUnlocked(() => {
         keepJournal();
-        return transaction(db, 'immediate', () => writes.map((write) => write()));
+        return tables.transact('immediate', calls);
       }),
     blamesOneWrite: (error) => !isBusy(error),
   });
-  const writing = <A extends unknown[], R>(operation: Operation<A, R>): ((...args: A) => Promise<R>) =>
-    migrated((...args: A) => joinTransaction(() => operation(db, ...args)) as Promise<R>);
-  const reading = <A extends unknown[], R>(operation: Operation<A, R>): ((...args: A) => Promise<R>) =>
-    migrated((...args: A) => whenUnlocked(() => transaction(db, 'deferred', () => operation(db, ...args))));
+  const modes = { read: whenOpen(read), write: whenOpen(write) };
 
   return {
-    create: writing(create),
-    createMany: writing(createMany),
-    createWithin: async (open, executions) => createWithin(db, open, executions),
-    read: reading(read),
-    readSince: reading(readSince),
-    peek: reading(peek),
-    list: reading(list),
-    count: reading(count),
-    blockedBy: reading(blockedBy),
-    claim: writing(claim),
-    renew: writing(renew),
-    release: writing(release),
-    append: writing(append),
-    requestCancel: writing(requestCancel),
-    prune: writing(prune),
-    park: writing(park),
-    nextWake: reading(nextWake),
-    signal: writing(signal),
-    setLimit: writing(setLimit),
-    listLimits: reading(listLimits),
-    setSchedule: writing(setSchedule),
-    deleteSchedule: writing(deleteSchedule),
-    listSchedules: reading(listSchedules),
-    dueSchedules: reading(dueSchedules),
-    tickSchedules: writing(tickSchedules),
+    ...tableStore((mode, call) => modes[mode](call) as Promise<never>),
+    createWithin: (open, executions) => createWithin(db, open, executions),
   };
 }

@@ -11,7 +11,7 @@ export interface CheckStoreConfig {
 
 /**
  * Checks that a store keeps the contract that the engine relies on. It works in any test runner:
- * `it('is a store', () => checkStore(() => myStore()))`. The rules of an optional part that the store lacks are skipped.
+ * `it('is a store', () => checkStore(() => myStore()))`.
  *
  * @param open Gives a new, empty store whose leases run on real time. It is called once for each rule.
  * @returns A promise that rejects with an `AggregateError`, whose message names each rule that was broken.

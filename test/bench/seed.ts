@@ -11,7 +11,7 @@ import { startPostgres } from '../support/postgres.js';
 
 /** A store that has been migrated. */
 export interface Seedable {
-  readonly store: Required<Store>;
+  readonly store: Store;
   /** Runs SQL on its tables. */
   readonly seed: (sql: string) => Promise<void>;
 }
@@ -23,11 +23,25 @@ const PENDING = { version: '1', detail: `'{}'`, saga: `'order'`, status: `'pendi
 
 /** SQL for the executions `e<from>` to `e<to>`, with one record each. `columns` are expressions of their number, `n`. */
 export function insertExecutions(from: number, to: number, columns: Record<string, string>): string {
-  const all = { position: 'n', id: `'e' || n`, cancellable: 'true', ...PENDING, ...columns };
+  const all = { position: 'n', id: `'e' || n`, cancellable: 'true', created_at: 'n', ...PENDING, ...columns };
   const numbers = `with recursive numbers (n) as (select ${from} union all select n + 1 from numbers where n < ${to})`;
   return `
     ${numbers} insert into juggle_executions (${Object.keys(all).join()}) select ${Object.values(all).join()} from numbers;
-    ${numbers} insert into juggle_records (execution, seq, epoch, record) select n, 0, 0, '{}' from numbers;`;
+    ${numbers} insert into juggle_writes (execution, seq, epoch, record) select n, 0, 0, '{}' from numbers;`;
+}
+
+/** The SQL is written for PostgreSQL. SQLite has other names for its tables, and keeps two more things up to date. */
+function forSqlite(sql: string): string {
+  return `${sql.replace(/juggle_(executions|schedules)/g, 'juggle_stored_$1').replaceAll('juggle_writes', 'juggle_records')};
+    update juggle_stored_executions set started = 1 where status <> 'pending' and not started;
+    replace into juggle_numbers select 'position', coalesce(max(position), 0) from juggle_executions`;
+}
+
+/** SQLite keeps labels as text, and indexes them by a trigger. */
+function forPostgres(sql: string): string {
+  return `${sql.replace(/'\{"[^']*\}'(?= (else|end))/g, '$&::jsonb')};
+    insert into juggle_labels select position, key, value, id from juggle_executions, jsonb_each_text(labels)
+    on conflict do nothing`;
 }
 
 /** Gives `use` stores in SQLite files, and deletes them afterwards. */
@@ -36,9 +50,9 @@ export async function onSqlite(use: (open: Open) => Promise<unknown>) {
   process.on('exit', () => rmSync(folder, { recursive: true }));
   await use(async (name) => {
     const db = new Database(join(folder, `${name}.db`));
-    const store = sqliteStore(db) as Required<Store>;
-    await store.peek([]);
-    return { store, seed: async (sql) => void db.exec(sql) };
+    const store = sqliteStore(db);
+    await store.listLimits();
+    return { store, seed: async (sql) => void db.exec(forSqlite(sql)) };
   });
 }
 
@@ -51,13 +65,13 @@ export async function onPostgres(
   const server = await startPostgres({ max_wal_size: '8GB', ...settings });
   const pool = new pg.Pool(server.config);
   await use(async (schema) => {
-    const store = postgresStore(pool, { schema }) as Required<Store>;
-    await store.peek([]);
+    const store = postgresStore(pool, { schema });
+    await store.listLimits();
     async function seed(sql: string) {
-      await pool.query(`set local search_path = ${schema}; ${sql};
+      await pool.query(`set local search_path = ${schema}; ${forPostgres(sql)};
         select setval('juggle_positions', greatest(max(position), nextval('juggle_positions'))) from juggle_executions`);
       // What autovacuum would have done while the tables grew.
-      await pool.query(`vacuum analyze ${schema}.juggle_executions, ${schema}.juggle_records`);
+      await pool.query(`vacuum analyze ${schema}.juggle_executions, ${schema}.juggle_writes, ${schema}.juggle_labels`);
     }
     return { store, seed };
   }, server.url);

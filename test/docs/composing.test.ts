@@ -43,14 +43,14 @@ describe('the examples of docs/composing.md', () => {
 
     it('submit each backup once, though the step that submits them runs twice', async () => {
       const store = memoryStore();
-      const createMany = vi.fn(store.createMany).mockImplementationOnce(async (executions) => {
-        await store.createMany!(executions);
+      const create = vi.fn(store.create).mockImplementationOnce(async (executions) => {
+        await store.create(executions);
         return new Promise(() => {});
       });
       const backup = defineSaga('backup')
         .input<string>()
         .sleep('dump', { due: 5 * MINUTE });
-      const nightly = defineNightly(backup, { ...store, createMany });
+      const nightly = defineNightly(backup, { ...store, create });
       const engine = createEngine({ sagas: [nightly, backup], store, lease: 3_000 });
 
       const { id } = await engine.submit('nightly', ['a', 'b']);
@@ -59,7 +59,7 @@ describe('the examples of docs/composing.md', () => {
         await advance(ms);
         worker.unsubscribe();
       }
-      expect(createMany.mock.calls.length).toBeGreaterThan(1);
+      expect(create.mock.calls.length).toBeGreaterThan(1);
       expect(await engine.count({ saga: 'backup' })).toMatchObject({ completed: 2, running: 0, pending: 0 });
       expect((await engine.get(id))?.outputs).toMatchObject({ statuses: ['completed', 'completed'] });
     });

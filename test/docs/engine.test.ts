@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { lastValueFrom } from 'rxjs';
 import { createEngine, memoryStore } from 'rxjs-juggle/engine';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { read } from '../../src/testing/store/calls.js';
 import * as example from '../../docs/examples/engine.js';
 
 const openShop = () => ({
@@ -57,7 +58,7 @@ describe('the examples of the engine', () => {
 
     const timeless = (record: string): unknown => ({ ...JSON.parse(record), at: 0, run: undefined });
     const shown = readFileSync('docs/format.md', 'utf8').match(/^\{"v".*/gm)!;
-    const { records } = (await store.read('old'))!;
+    const { records } = (await read(store, 'old'))!;
     expect(shown.map(timeless)).toEqual(records.map(timeless));
   });
 });

@@ -6,7 +6,7 @@ import { describeWith } from '../support/programs.js';
 
 describe('the examples of docs/stores.md', () => {
   it('open a SQLite store', async () => {
-    expect(await openSqlite(':memory:').store.create(execution('a'))).toBe('created');
+    expect(await openSqlite(':memory:').store.create([execution('a')])).toEqual([]);
   });
 
   it('check a store', () => expect(testMyStore()).resolves.toBeUndefined());
@@ -18,7 +18,7 @@ describeWith(postgres, 'the example of docs/postgres.md', () => {
     const { pool, store } = openPostgres(server.url);
     onTestFinished(() => pool.end().then(server.stop));
 
-    await store.create(execution('a'));
+    await store.create([execution('a')]);
     expect((await pool.query('select id from jobs.juggle_executions')).rows).toEqual([{ id: 'a' }]);
   });
 });

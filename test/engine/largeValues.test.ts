@@ -1,5 +1,6 @@
 import { createEngine, StoreUnavailableError } from 'rxjs-juggle/engine';
 import { describe, expect, it, vi } from 'vitest';
+import { read } from '../../src/testing/store/calls.js';
 import { Encoded } from '../../src/engine/encoding/valueEncoding.js';
 import { fail, type Host, never, World } from './world.js';
 
@@ -29,7 +30,7 @@ describe('concurrent submits', () => {
     const submits = Promise.all(idsUpTo(count).map((id) => host.engine.submit('job', input, { id })));
     await world.run(100);
     await submits;
-    const stored = await world.store.list({ limit: count });
+    const stored = await world.store.list({}, { limit: count });
     expect([calls.most, stored.map(({ id }) => id).reverse()]).toEqual([most, idsUpTo(count)]);
   });
 
@@ -104,7 +105,7 @@ describe('a worker', () => {
 
   it('writes large outputs two at a time, and small ones past them', async () => {
     const { world, host } = await backlog(0, ({ executionId }) => (executionId === 'x7' ? 0 : MEGABYTE));
-    const calls = slowDown(host, 'append', ([, { records }]) => records.join().length > 1_000_000);
+    const calls = slowDown(host, 'append', ([[{ records }]]) => records.join().length > 1_000_000);
     const worker = host.work();
     await world.run();
     expect(worker.of('completed')).toMatchObject([{ executionId: 'x7' }]);
@@ -126,7 +127,7 @@ describe('a worker', () => {
     const host = await world.boot({ a: { result: fail(message), retry: 2_000 } }).submit('x');
     const worker = host.work();
     await world.run(100);
-    expect((await world.store.read('x'))!.records.join().length).toBeLessThan(1_200_000);
+    expect((await read(world.store, 'x'))!.records.join().length).toBeLessThan(1_200_000);
     expect(worker.of('stepRetrying').at(-1)).toMatchObject({ attempt: 2_001, error: { message } });
     expect(await host.engine.get('x')).toMatchObject({ error: { message }, steps: [{ error: { message } }] });
   });

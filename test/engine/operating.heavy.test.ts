@@ -103,7 +103,10 @@ function onSqlStore(newBackend: () => Backend) {
     for (let n = 0; n < 8; n++) work(5);
     for (let n = 0; n < 60; n++) await submit(`e${n}`, { priority: n });
     await completed(60);
-    expect([counter.most, await engine.limits()]).toEqual([1, [{ saga: 'job', maxActive: 1, active: 0 }]]);
+    expect([counter.most, await engine.limits()]).toEqual([
+      1,
+      [{ saga: 'job', maxActive: 1, active: 0, paused: false }],
+    ]);
   });
 
   it('submits one execution for each tick, whichever worker sees it', async () => {

@@ -62,7 +62,7 @@ function onSqlStore(newTarget: () => Target) {
   it('refuses a newer schema by name, and stores nothing in it', async () => {
     const target = newTarget();
     const later = await connect(target);
-    await later.store.list({ limit: 1 });
+    await later.store.list({}, { limit: 1 });
     await later.exec('insert into juggle_migrations (version) values (999)');
 
     const engine = createEngine({ sagas: [echo], store: (await connect(target)).store });
@@ -72,7 +72,8 @@ function onSqlStore(newTarget: () => Target) {
       lastValueFrom(engine.watch('x')),
     ];
     await Promise.all(uses.map((use) => expect(use).rejects.toThrow(SchemaVersionError)));
-    expect(await later.store.list({ limit: 1 })).toEqual([]);
+    await later.exec('delete from juggle_migrations where version = 999');
+    expect(await later.store.list({}, { limit: 1 })).toEqual([]);
   });
 }
 

@@ -1,14 +1,9 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { type Observable, type SchedulerLike, Subject, Subscription, VirtualTimeScheduler } from 'rxjs';
 import { defineSaga, type Saga } from 'rxjs-juggle';
-import {
-  createEngine,
-  type EngineConfig,
-  memoryStore,
-  type Store,
-  type WorkConfig,
-  type WorkEvent,
-} from 'rxjs-juggle/engine';
+import { createEngine, type EngineConfig, memoryStore, type WorkConfig, type WorkEvent } from 'rxjs-juggle/engine';
+import { read } from '../../src/testing/store/calls.js';
+import { nameOf, operationsOf } from './storeCalls.js';
 
 /** A step of a test saga: any step option, and how its callbacks behave. */
 export interface StepSpec {
@@ -89,13 +84,13 @@ export class World {
 
   /** The stored log, as `type` or `type step`. */
   async log(id: string) {
-    const { records } = (await this.store.read(id))!;
+    const { records } = (await read(this.store, id))!;
     return records.map((text) => JSON.parse(text)).map(({ type, step }) => (step ? `${type} ${step}` : type));
   }
 }
 
-type Operation = Exclude<keyof Store, 'changes'>;
-const OPERATIONS = Object.keys(memoryStore()).filter((key) => key !== 'changes') as Operation[];
+/** A call of the store, as `nameOf` names it. */
+type Operation = string;
 
 /** One process. It hears nothing of other processes' writes, unless it is given a store with `changes`. */
 export class Host {
@@ -125,26 +120,28 @@ export class Host {
     const through = (operation: Operation) => {
       return async (...args: any[]) => {
         if (this.dead) return never();
-        this.operations.push(operation);
-        const answer = await this.intercept(operation, () => (world.store[operation] as any)(...args), args);
+        const name = nameOf(operation, args);
+        this.operations.push(name);
+        const answer = await this.intercept(name, () => (world.store[operation] as any)(...args), args);
         return this.dead ? never() : answer;
       };
     };
+    const operations = Object.fromEntries(operationsOf(world.store).map((it) => [it, through(it)]));
     this.engine = createEngine<Saga>({
       sagas: [this.define('job', stages)],
-      store: Object.fromEntries(OPERATIONS.map((operation) => [operation, through(operation)])) as unknown as Store,
+      store: { ...world.store, ...operations, changes: undefined },
       scheduler: this.scheduler,
       lease: 3_000,
       ...(typeof config === 'function' ? config(this) : config),
     });
   }
 
-  define(name: string, stages: Stages, version = 1): Saga {
+  define(name: string, stages: Stages, version = 1, removed: string[] = []): Saga {
     const add = (builder: any, [step, spec]: [string, Stages[string]]): any =>
       Array.isArray(spec)
         ? builder.parallel((group: any) => spec.flatMap(Object.entries).reduce(add, group))
         : builder.step(step, this.#step(step, spec));
-    return Object.entries(stages).reduce(add, defineSaga(name, { version }));
+    return Object.entries(stages).reduce(add, defineSaga(name, { version, removed }));
   }
 
   async submit(...ids: string[]) {
@@ -196,7 +193,7 @@ export class Host {
   killAfterWrite(count: number) {
     this.intercept = async (operation, call) => {
       const answer = await call();
-      if (operation === 'append' && answer === 'ok' && --count === 0) this.kill();
+      if (operation === 'append' && answer[0] === 'ok' && --count === 0) this.kill();
       return answer;
     };
   }
@@ -237,17 +234,19 @@ export class Host {
 
 /** Rewrites the records of one execution as they are read, until the function that it gives is called. */
 export function damage({ store }: World, id: string, spoil: (records: string[]) => string[]) {
-  const { read, readSince, claim } = store;
-  const spoiled = (stored: any) => (stored?.id === id ? { ...stored, records: spoil([...stored.records]) } : stored);
+  const { read, claim } = store;
+  const spoiled = async (stored: any, from = 0, limit = Infinity) => {
+    if (stored?.id !== id) return stored;
+    const [whole] = await read([{ id }]);
+    return { ...stored, records: spoil([...whole!.records]).slice(from, from + limit) };
+  };
   Object.assign(store, {
-    read: async (wanted: string) => spoiled(await read(wanted)),
-    readSince: async (ranges: any[]) => {
-      const range = ranges.find((one) => one.id === id);
-      const whole = range && spoiled(await read(id));
-      const records = whole?.records.slice(range.from).slice(0, range.limit);
-      return (await readSince!(ranges)).map((found) => (found.id === id ? { ...found, records } : found));
+    read: async (ranges: any[]) =>
+      Promise.all((await read(ranges)).map((it, index) => spoiled(it, ranges[index].from, ranges[index].limit))),
+    claim: async (request: any) => {
+      const answer = await claim(request);
+      return { ...answer, claims: await Promise.all(answer.claims.map((it) => spoiled(it))) };
     },
-    claim: async (request: any) => (await claim(request)).map(spoiled),
   });
-  return () => Object.assign(store, { read, readSince, claim });
+  return () => Object.assign(store, { read, claim });
 }

@@ -15,6 +15,7 @@ describeWith(chromium, 'the resumable upload, in Chromium', () => {
     const content = randomBytes(4_750).toString('hex');
     const server = {
       stalls: true,
+      refusesToAbandon: false,
       sent: [] as number[],
       parts: new Map<string, string>(),
       files: new Map<string, string>(),
@@ -22,6 +23,7 @@ describeWith(chromium, 'the resumable upload, in Chromium', () => {
     const { openTab } = await openSite((request, response) => {
       const name = request.url!.split('/')[2];
       void text(request).then((body) => {
+        if (request.method === 'DELETE' && server.refusesToAbandon) return response.writeHead(503).end();
         if (request.method === 'DELETE') server.parts.clear();
         if (request.method === 'POST')
           server.files.set(
@@ -58,6 +60,34 @@ describeWith(chromium, 'the resumable upload, in Chromium', () => {
     await shows({ name: 'film', status: 'completed', percent: 100 });
     expect(server.sent.slice(8).sort((a, b) => a - b)).toEqual([5, 6, 7, 8, 9]);
     expect(server.files.get('film')).toBe(content);
+    await copies(0);
+  });
+
+  it('outlasts many reloads during one slow part', async () => {
+    const { content, server, tab, shows } = await halfWay();
+    server.stalls = true;
+    for (let reloads = 1; reloads <= 6; reloads++) {
+      await tab.reload();
+      await eventually(() => expect(server.sent).toHaveLength(8 + 3 * reloads));
+    }
+    server.stalls = false;
+    await tab.reload();
+    await shows({ status: 'completed' });
+    expect(server.files.get('film')).toBe(content);
+  });
+
+  it('keeps the file of an upload that is stuck, until it is resumed and has finished', async () => {
+    const { server, tab, shows, copies } = await halfWay();
+    server.refusesToAbandon = true;
+    await tab.evaluate(async () => void (await app.uploads.cancel(app.shown[0].id)));
+    await shows({ status: 'stuck' });
+    await tab.reload();
+    await shows({ status: 'stuck' });
+    await copies(1);
+
+    server.refusesToAbandon = false;
+    await tab.evaluate(() => app.uploads.resume(app.shown[0].id));
+    await shows({ status: 'cancelled' });
     await copies(0);
   });
 

@@ -1,8 +1,11 @@
 // Runs in the browser.
 import { resumableUploads, type Upload } from '../../docs/examples/resumable-upload.js';
 
-const call = async (method: string, path: string, init?: RequestInit) =>
-  (await fetch(path, { method, ...init })).text();
+async function call(method: string, path: string, init?: RequestInit) {
+  const response = await fetch(path, { method, ...init });
+  if (!response.ok) throw new Error(`${method} ${path} got ${response.status}`);
+  return response.text();
+}
 
 export const uploads = resumableUploads(
   {

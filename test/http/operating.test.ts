@@ -172,7 +172,9 @@ describe('an owner', () => {
     for (const id of 'abc') await engine.submit('gated', 0, { id, owner: 'alice' });
     work();
     await until('a', 'running');
-    expect((await get('/limits')).body).toEqual({ limits: [{ saga: 'gated', maxActive: 1, active: 1, pending: 2 }] });
+    expect((await get('/limits')).body).toEqual({
+      limits: [{ saga: 'gated', maxActive: 1, paused: false, active: 1, pending: 2 }],
+    });
     expect((await get('/executions/b')).body.blockedBy).toEqual({ type: 'limit', limit: 'maxActive', max: 1 });
     expect((await get('/limits', as('alice'))).status).toBe(403);
     expect((await get('/executions/b', as('alice'))).body.blockedBy).toEqual({ type: 'limit' });

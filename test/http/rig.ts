@@ -5,6 +5,7 @@ import { createApi } from 'rxjs-juggle/http';
 import { onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { expectDocumented, expectSchema } from './contract.js';
+import { nameOf } from '../engine/storeCalls.js';
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
@@ -46,7 +47,7 @@ export function rig({ sagas = [], store: real = memoryStore(), lease, ...config 
       typeof real[name] !== 'function'
         ? real[name]
         : async (...args) => {
-            world.storeCalls.push(name);
+            world.storeCalls.push(nameOf(name, args));
             if (world.storeIsDown) throw new Error('connect to secret-host refused');
             return real[name](...args);
           },

@@ -1,6 +1,6 @@
 // Runs in the browser. Each step is a request, so that the test sees it and decides when it ends.
 import { openDB } from 'idb';
-import { lastValueFrom } from 'rxjs';
+import { lastValueFrom, Subject, type Subscription } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import { createEngine, type EngineConfig, type Engine, type WorkEvent } from 'rxjs-juggle/engine';
 import { indexedDbStore } from 'rxjs-juggle/indexeddb';
@@ -8,11 +8,14 @@ import { indexedDbStore } from 'rxjs-juggle/indexeddb';
 export { deleteDB } from 'idb';
 export { aesGcm } from 'rxjs-juggle/engine';
 export { checkStore } from 'rxjs-juggle/testing';
+export { restore } from '../engine/released/goOn.js';
 export { indexedDbStore, openDB };
 
 const HOUR = 3_600_000;
 
 export let engine: Engine;
+export const close = new Subject<void>();
+export let working: Subscription;
 export const events: WorkEvent[] = [];
 /** Every connection that this tab has opened. */
 export const connections = new Set<IDBDatabase>();
@@ -42,7 +45,7 @@ export function boot(tab: string, config: Partial<EngineConfig> = {}) {
 }
 
 export function work(maxConcurrent = 3) {
-  engine.work({ maxConcurrent }).subscribe((event) => events.push(event));
+  working = engine.work({ maxConcurrent, close }).subscribe((event) => events.push(event));
 }
 
 export async function submit(...ids: string[]) {
@@ -57,13 +60,12 @@ export function call(name: string, operation: string, args: unknown[]) {
   return stores.get(name)[operation](...args);
 }
 
-/** Fills the database with rows, given by table as `[key, value]`. */
-export async function restore(tables: Record<string, any[][]>) {
-  await call('jobs', 'peek', [[]]);
+/** An execution as the database has it. */
+export async function rowOf(id: string) {
   const database = await openDB('jobs');
-  for (const [table, rows] of Object.entries(tables)) {
-    for (const [key, value] of rows) await database.put(table, value, table === 'executions' ? undefined : key);
-  }
+  const { row } = await database.get('executions', [id]);
+  database.close();
+  return row;
 }
 
 export async function ending(id: string) {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { cancel } from '../../src/testing/store/calls.js';
 import { World } from '../engine/world.js';
 import { judge } from './laws.js';
 import { aTree } from './randomTrees.js';
@@ -53,16 +54,16 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
     const host = boot();
     const worker = host.work();
     const stopAt = writes + (stop?.after ?? Infinity);
-    host.intercept = async (operation, call, [, write]) => {
+    host.intercept = async (operation, call, [items]) => {
       const answer = await call();
-      if ((operation !== 'append' && operation !== 'park') || answer !== 'ok') return answer;
+      if ((operation !== 'append' && operation !== 'park') || answer[0] !== 'ok') return answer;
+      const [write] = items;
       if (operation === 'append' && write.expectedSeq >= stored) {
         stage.story.push(...write.records.map(recordOf));
         stored = write.expectedSeq + write.records.length;
         ended = write.summary.finishedAt !== undefined;
       }
-      if (++writes === cancelAfter && (await world.store.requestCancel('x')) === 'ok')
-        storyAtCancel = stage.story.length;
+      if (++writes === cancelAfter && (await cancel(world.store, 'x')) === 'ok') storyAtCancel = stage.story.length;
       if (writes !== stopAt || !stop) return answer;
       if (stop.how === 'kill') host.kill();
       else if (stop.how === 'cutOff') host.cutOff();

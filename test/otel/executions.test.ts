@@ -5,6 +5,7 @@ import { createEngine, memoryStore } from 'rxjs-juggle/engine';
 import { openTelemetry } from 'rxjs-juggle/otel';
 import { memoryQueue } from 'rxjs-juggle/testing';
 import { describe, expect, it, vi } from 'vitest';
+import { read } from '../../src/testing/store/calls.js';
 import { observed } from '../../docs/examples/telemetry.js';
 import { fail, World } from '../engine/world.js';
 import { broken, startSdk } from './sdk.js';
@@ -159,7 +160,7 @@ describe('the telemetry of the engine', () => {
     old.work();
     await world.run(100);
     old.kill();
-    const host = await world.boot({ b: {} }, { telemetry }).submit('pending');
+    const host = await world.boot({ b: {}, a: {} }, { telemetry }).submit('pending');
     for (const _ of ['first', 'repeat']) await host.engine.cancel('pending');
     host.work();
     await world.run(10_000);
@@ -208,7 +209,7 @@ describe('the telemetry of the engine', () => {
     const worker = host.work();
     await world.run(100);
     const { traceId } = spans[0].spanContext();
-    expect((await world.store.read('x'))!.records[0]).toContain(traceId);
+    expect((await read(world.store, 'x'))!.records[0]).toContain(traceId);
     expect(JSON.stringify([worker.values, await host.engine.get('x'), await host.engine.history('x')])).not.toContain(
       traceId,
     );
@@ -222,7 +223,7 @@ describe('the telemetry of the engine', () => {
     (await world.boot({ a: {}, b: { result: fail() } }, { telemetry: openTelemetry(config) }).submit('x')).work();
     await world.run(100);
     expect(world.trace()).toEqual(['a', 'b', 'undo b', 'undo a']);
-    expect((await world.store.read('x'))!.records[0]).not.toContain('trace');
+    expect((await read(world.store, 'x'))!.records[0]).not.toContain('trace');
   });
 
   it('refuses what is no telemetry', () => {

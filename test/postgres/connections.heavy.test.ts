@@ -1,12 +1,14 @@
 import pg from 'pg';
 import { lastValueFrom, Subject, toArray } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
-import { type Claim, createEngine, type Store } from 'rxjs-juggle/engine';
+import { createEngine } from 'rxjs-juggle/engine';
+import type { Claim, Store } from '../../src/engine/store/Store.js';
 import { type PostgresPool, postgresStore } from 'rxjs-juggle/postgres';
 import { checkStore } from 'rxjs-juggle/testing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { openDatabase } from '../../src/postgres/store/database.js';
-import { LONG, request, submit } from '../../src/testing/store/fixtures.js';
+import { openDatabase } from '../../src/postgres/connection/database.js';
+import { claim, submit } from '../../src/testing/store/calls.js';
+import { LONG, ODD_TEXT } from '../../src/testing/store/fixtures.js';
 import { pgbouncer, startPgbouncer } from '../support/pgbouncer.js';
 import { postgres, type PostgresServer, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
@@ -48,12 +50,12 @@ describeWith(postgres, "postgresStore's connections", () => {
 
   async function claimOne(store: Store) {
     await submit(store, ['a']);
-    return store.claim(request());
+    return claim(store);
   }
 
   async function expectLeasesToMove(store: Store, claims: readonly Claim[]) {
-    expect(await store.renew(claims, LONG)).toEqual(['a']);
-    await store.release(claims);
+    expect(await store.moveLeases(claims, LONG)).toEqual(['a']);
+    await store.moveLeases(claims, undefined);
   }
 
   /** Three rounds of queries give up behind a lock, and a query that has time left stays. */
@@ -134,7 +136,7 @@ describeWith(postgres, "postgresStore's connections", () => {
       const claims = await claimOne(store);
       const client = await pool.connect();
 
-      const renewed = store.renew(claims, LONG);
+      const renewed = store.moveLeases(claims, LONG);
       await until(() => expect(pool.waitingCount).toBe(1)).finally(() => client.release());
       expect(await renewed).toEqual(['a']);
     });
@@ -150,7 +152,7 @@ describeWith(postgres, "postgresStore's connections", () => {
 
     const free = await occupy(pool);
     const ended = pool.end();
-    await expect(store.renew([], LONG)).rejects.toThrow('after calling end');
+    await expect(store.moveLeases([], LONG)).rejects.toThrow('after calling end');
     free();
     await ended;
     expect(connected).toHaveBeenCalledOnce();
@@ -179,14 +181,16 @@ describeWith(postgres, "postgresStore's connections", () => {
       await checkStore(async () => postgresStore(pool, { schema: await empty() }));
     }, 180_000);
 
-    it('binary results are refused by name', async () => {
-      await expect(newStore(newPool({ binary: true })).read('a')).rejects.toThrow('must not have binary: true');
+    it('binary results are read', async () => {
+      const store = newStore(newPool({ binary: true }));
+      await submit(store, ['a'], { owner: ODD_TEXT, createdAt: 0.1 });
+      expect(await claim(store)).toMatchObject([{ id: 'a', owner: ODD_TEXT, createdAt: 0.1 }]);
     });
 
     it('synchronous_commit = off is refused by name, unless it is allowed', async () => {
       const pool = newPool({ options: '-c synchronous_commit=off' });
-      await expect(newStore(pool).read('a')).rejects.toThrow(/synchronous_commit is off.*allowAsynchronousCommit/);
-      expect(await postgresStore(pool, { allowAsynchronousCommit: true }).read('a')).toBeUndefined();
+      await expect(newStore(pool).read([])).rejects.toThrow(/synchronous_commit is off.*allowAsynchronousCommit/);
+      expect(await postgresStore(pool, { allowAsynchronousCommit: true }).read([])).toEqual([]);
     });
 
     it('no password is quoted when something else is given for the pool', () => {
@@ -203,10 +207,9 @@ describeWith(postgres, "postgresStore's connections", () => {
       off: (event, listener) => pool.off(event, listener),
     });
 
-    it('a pool that behaves as pg.native does works, unless its booleans are text', async () => {
-      const store = newStore(likeNative(newPool()));
+    it('a pool that behaves as pg.native does works, whatever its type parsers', async () => {
+      const store = newStore(likeNative(newPool({ types: RAW_TEXT })));
       await expectLeasesToMove(store, await claimOne(store));
-      await expect(newStore(likeNative(newPool({ types: RAW_TEXT }))).read('a')).rejects.toThrow('parser of boolean');
     });
   });
 

@@ -1,11 +1,21 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type pg from 'pg';
-import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Store } from '../../src/engine/store/Store.js';
-import { execution, expectClaim, idsOf, moveTo, request, submit } from '../../src/testing/store/fixtures.js';
+import { expect, it, onTestFinished } from 'vitest';
+import {
+  claim,
+  expectClaim,
+  listIds,
+  moveTo,
+  park,
+  read,
+  setLimit,
+  signal,
+  submit,
+} from '../../src/testing/store/calls.js';
+import { execution, idsOf, LONG, scheduleContent } from '../../src/testing/store/fixtures.js';
 import { postgres, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 import { until, useCluster } from './cluster.js';
@@ -35,15 +45,18 @@ describeWith(postgres, "postgresStore's schema", () => {
 
   /** Leaves something in every table. */
   async function fill(store: Required<Store>) {
-    await store.setLimit({ saga: 'order', maxActive: 5, maxActivePerOwner: 1 });
-    await submit(store, ['done'], { owner: 'ann' });
+    await setLimit(store, { maxActive: 5, maxActivePerOwner: 1 });
+    await store.configure({ type: 'subscribe', name: 'billing', saga: undefined });
+    await submit(store, ['done'], { owner: 'ann', labels: { tier: 'pro' } });
     await moveTo(store, 'done', 'completed');
     await submit(store, ['first', 'second'], { partition: 'p' });
-    await store.claim(request());
+    await claim(store);
     await moveTo(store, 'first', 'running');
-    await store.signal('first', { path: 'one', value: '1', seenSeq: 2 });
-    await store.park('first', { epoch: 1, expectedSeq: 2, wakeIn: undefined, signalsSeen: 1, unlessCancelled: true });
-    await store.setSchedule({ name: 'nightly', saga: 'order', owner: undefined, timing: '', detail: '', nextAt: 1 });
+    await signal(store, 'first', 'one', { seenSeq: 2 });
+    await park(store, 'first', 1, 2, { wakeIn: undefined, signalsSeen: 1 });
+    await store.writeSchedules([{ name: 'nightly', revision: undefined, content: scheduleContent() }]);
+    await store.swapRate('cloud', { revision: 0, state: 'some' });
+    await store.configure({ type: 'sealed', sealed: true });
   }
 
   async function expectToGoOn(store: Required<Store>, config: pg.ClientConfig) {
@@ -53,15 +66,18 @@ describeWith(postgres, "postgresStore's schema", () => {
     await client.query('commit');
     await expectClaim(store, 'while the first is parked', []);
 
-    await store.signal('first', { path: 'two', value: '2', seenSeq: 2 });
-    expect((await store.read('first'))?.signals).toHaveLength(2);
+    await signal(store, 'first', 'two', { seenSeq: 2 });
+    expect((await read(store, 'first'))?.signals).toHaveLength(2);
     for (const id of ['first', 'second', 'third', 'fourth']) {
       const [claim] = await expectClaim(store, `of ${id}`, [id]);
       expect(claim.records[0]).toBe(`${id} queued`);
       await moveTo(store, id, 'completed');
     }
     expect(await store.listLimits()).toMatchObject([{ maxActive: 5 }]);
-    expect(await store.listSchedules({ limit: 9 })).toMatchObject([{ name: 'nightly' }]);
+    expect((await store.readSchedules({ type: 'page', limit: 9 })).schedules).toMatchObject([{ name: 'nightly' }]);
+    expect(await listIds(store, { labels: { tier: 'pro' } })).toEqual(['done']);
+    const endings = await store.claimEndings({ subscription: 'billing', limit: 9, lease: LONG });
+    expect(endings?.map(({ executionId }) => executionId)).toEqual(['done', 'first', 'second', 'third', 'fourth']);
   }
 
   it.each([
@@ -78,8 +94,8 @@ describeWith(postgres, "postgresStore's schema", () => {
     const [source, { database, pool }] = [await newDatabase(), await newDatabase()];
     await fill(open(source.pool));
     const store = open(pool);
-    await store.peek([]);
-    const skipped = ['migrations', 'additions', 'positions'].map((name) => `--exclude-table=juggle.juggle_${name}`);
+    await store.read([]);
+    const skipped = ['migrations', 'positions'].map((name) => `--exclude-table=juggle.juggle_${name}`);
     await copy(source.database, { ...server().config, database }, '--data-only', ...skipped);
     await expectToGoOn(store, { database });
   });
@@ -99,9 +115,10 @@ describeWith(postgres, "postgresStore's schema", () => {
     const successor = open(pool, { schema });
     await submit(successor, ['stranger']);
 
+    await expect(open(pool, { schema: 'New name', migrate: false }).read([])).rejects.toThrow('was renamed');
     await expectToGoOn(open(pool, { schema: 'New name' }), {});
     await submit(open(pool, { schema: 'New name' }), ['later']);
-    expect(idsOf(await successor.list({ limit: 9 }))).toEqual(['stranger']);
+    expect(idsOf(await successor.list({}, { limit: 9 }))).toEqual(['stranger']);
   });
 
   it('survives logical replication, which leaves sequences behind', async () => {
@@ -110,7 +127,7 @@ describeWith(postgres, "postgresStore's schema", () => {
     const pool = newPool(target.config);
     const source = await newDatabase();
     const store = open(source.pool);
-    await store.peek([]);
+    await store.read([]);
     await copy(source.database, target.config, '--schema-only');
     await source.pool.query('create publication move for all tables');
     const { host, port } = server().config;
@@ -134,41 +151,9 @@ describeWith(postgres, "postgresStore's schema", () => {
     await expectToGoOn(open(pool), target.config);
   });
 
-  describe('of an earlier release', () => {
-    async function restore() {
-      const { database, pool } = await newDatabase();
-      await pool.query(readFileSync(new URL('../fixtures/format-1/postgres.sql', import.meta.url), 'utf8'));
-      return { database, pool: newPool({ database }) };
-    }
-
-    it('is not migrated behind a long transaction, which would hold up every other process', async () => {
-      const { database, pool } = await restore();
-      const store = open(pool);
-      const reader = await begin('begin; table juggle.juggle_executions', { database });
-
-      await expect(store.read('pending')).rejects.toThrow('a long transaction or a dump holds its tables');
-      await expect(store.createWithin(reader, [execution('b')])).rejects.toThrow('could not run beside');
-      await reader.query('commit');
-      expect(await store.read('pending')).toMatchObject({ saga: 'fixture' });
-    });
-
-    it('is migrated once when many start together', async () => {
-      const { pool } = await restore();
-      const found = await Promise.all(Array.from({ length: 6 }, () => open(pool).read('pending')));
-      expect(found.map((it) => it?.id)).toEqual(Array(6).fill('pending'));
-    });
-  });
-
-  it('is refused once a later release has added to it', async () => {
-    const { pool, schema, store, another } = setup();
-    await store.peek([]);
-    await pool.query(`insert into ${schema}.juggle_additions values (99)`);
-    await expect(another().peek([])).rejects.toMatchObject({ name: 'SchemaVersionError' });
-  });
-
   it.each([`Odd "name"; $$ '--`, 'MixedCase', 'select'])('is only read at start-up, if named %s', async (schema) => {
-    await open(newPool(), { schema }).peek([]);
+    await open(newPool(), { schema }).read([]);
     const readOnly = newPool({ options: '-c default_transaction_read_only=on' });
-    expect(await open(readOnly, { schema }).list({ limit: 1 })).toEqual([]);
+    expect(await open(readOnly, { schema }).list({}, { limit: 1 })).toEqual([]);
   });
 });

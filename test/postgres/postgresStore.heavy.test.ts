@@ -1,54 +1,23 @@
 import { randomBytes } from 'node:crypto';
-import pg from 'pg';
-import { SchemaVersionError, type Store, type StoreChange } from 'rxjs-juggle/engine';
-import { postgresStore } from 'rxjs-juggle/postgres';
+import type { Store, StoreChange } from '../../src/engine/store/Store.js';
+import type pg from 'pg';
+import { type PostgresPool, postgresStore } from 'rxjs-juggle/postgres';
 import { checkStore } from 'rxjs-juggle/testing';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import {
-  execution,
-  idsOf,
-  LONG,
-  moveTo,
-  numbered,
-  request,
-  submit,
-  summary,
-  write,
-} from '../../src/testing/store/fixtures.js';
+import { toCreateValues } from '../../src/postgres/creating/create.js';
+import { until, useCluster } from './cluster.js';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { append, cancel, claim, listIds, moveTo, read, signal, submit } from '../../src/testing/store/calls.js';
+import { execution, idsOf, LONG, numbered, summary } from '../../src/testing/store/fixtures.js';
 import { expectSameAsMemory } from '../engine/store/sql/model.js';
-import { postgres, type PostgresServer, startPostgres } from '../support/postgres.js';
+import { postgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 import { recycled } from './recycled.js';
 
-const until = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+/** Makes a store send everything into one client's transaction. */
+const through = (client: pg.Client): PostgresPool => ({ query: (config) => client.query(config), on() {}, off() {} });
 
 describeWith(postgres, 'postgresStore', () => {
-  let server: PostgresServer;
-  let schemas = 0;
-  beforeAll(async () => void (server = await startPostgres()));
-  afterAll(() => server.stop());
-
-  function newPool(config?: pg.PoolConfig) {
-    const pool = new pg.Pool({ ...server.config, ...config });
-    onTestFinished(() => pool.end());
-    return pool;
-  }
-
-  function setup(config?: pg.PoolConfig) {
-    const [pool, schema] = [newPool(config), `s${schemas++}`];
-    return { pool, schema, store: postgresStore(pool, { schema }) };
-  }
-
-  /** Runs `sql` in a transaction that stays open, with its locks, until the returned function is called. */
-  async function hold(sql: string) {
-    const client = new pg.Client(server.config);
-    await client.connect();
-    await client.query(`begin; ${sql}`);
-    return () => client.query('commit').finally(() => client.end());
-  }
-
-  const blocked = (pool: pg.Pool, count: number) =>
-    until(async () => expect((await pool.query('select from pg_locks where not granted')).rowCount).toBe(count));
+  const { server, newPool, setup, begin, blocked } = useCluster();
 
   async function listenTo(store: Store) {
     const changes: StoreChange[] = [];
@@ -60,50 +29,62 @@ describeWith(postgres, 'postgresStore', () => {
   }
 
   describe('the contract', () => {
-    it.each([10, 1])('holds on a pool of %i', async (max) => {
-      const pool = newPool({ max });
-      const empty = recycled(pool);
-      await checkStore(async () => postgresStore(pool, { schema: await empty() }));
-    });
-
-    it('holds when calls come from different processes', async () => {
-      const pool = newPool();
-      const empty = recycled(pool);
+    it('holds when calls come from different processes, one of which has a pool of 1', async () => {
+      const pools = [10, 10, 1].map((max) => newPool({ max }));
+      const empty = recycled(pools[0]);
       await checkStore(async () => {
         const schema = await empty();
-        const stores = [0, 1, 2].map(() => postgresStore(pool, { schema }));
+        const stores = pools.map((pool) => postgresStore(pool, { schema }));
         let calls = 0;
         return new Proxy({} as Store, { get: (_, key: keyof Store) => stores[calls++ % 3]?.[key] });
       });
-    });
+    }, 180_000);
 
     it('gives the answers of memoryStore to random calls', async () => {
       const pool = newPool();
-      await expectSameAsMemory(() => postgresStore(pool, { schema: `s${schemas++}` }), 15);
+      const empty = recycled(pool);
+      await expectSameAsMemory(async () => postgresStore(pool, { schema: await empty() }), 30);
+    }, 180_000);
+
+    it('deletes all that belongs to what it prunes', async () => {
+      const { pool, schema, store } = setup();
+      await submit(store, ['a', 'b'], { labels: { tier: 'pro', zone: 'eu' } });
+      await Promise.all(['a', 'b'].map((id) => signal(store, id, 'go')));
+      await moveTo(store, 'a', 'failed');
+      await store.prune({ finishedBefore: Infinity }, 10);
+      const left = ['writes', 'signals', 'labels'].map((table) => `select execution from ${schema}.juggle_${table}`);
+      const { rows } = await pool.query(
+        `select id from (${left.join(' union all ')}) kept left join ${schema}.juggle_executions on position = execution`,
+      );
+      expect(idsOf(rows)).toEqual(['b', 'b', 'b', 'b']);
     });
 
-    it('deletes the records of what it prunes', async () => {
+    it('shows each record of a write as a row of juggle_records', async () => {
       const { pool, schema, store } = setup();
-      await submit(store, ['a', 'b']);
-      await moveTo(store, 'a', 'failed');
-      await store.prune(Infinity, 10);
-      expect((await pool.query(`select record from ${schema}.juggle_records`)).rows).toEqual([{ record: 'b queued' }]);
+      await submit(store, ['a']);
+      await claim(store);
+      await append(store, 'a', 1, 1, { records: ['x', 'y'] });
+      await append(store, 'a', 1, 3, { records: ['z'] });
+      const { rows } = await pool.query(
+        `select format('%s %s %s', seq, epoch, record) from ${schema}.juggle_records order by seq`,
+      );
+      expect(rows.map(({ format }) => format)).toEqual(['0 0 a queued', '1 1 x', '2 1 y', '3 1 z']);
     });
 
     it("runs leases on the server's clock", async () => {
       const { store } = setup();
       await submit(store, ['a']);
-      await store.claim(request());
+      await claim(store);
       const now = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 2 * LONG);
-      expect(await store.claim(request()).finally(() => now.mockRestore())).toEqual([]);
+      expect(await claim(store).finally(() => now.mockRestore())).toEqual([]);
     });
   });
 
   describe('the schema', () => {
-    it('is migrated once when many start together', async () => {
-      const { pool, schema } = setup();
-      const stores = numbered('e', 8).map((id) => postgresStore(pool, { schema }).create(execution(id)));
-      expect(await Promise.all(stores)).toEqual(Array(8).fill('created'));
+    it('is made once when many start together', async () => {
+      const { pool, schema, store } = setup();
+      await Promise.all(numbered('e', 8).map((id) => submit(postgresStore(pool, { schema }), [id])));
+      expect(await listIds(store)).toHaveLength(8);
     });
 
     it.each([`Odd "name"; $$ '--`, 'é'.repeat(31), 'public'])('may be named %s', async (schema) => {
@@ -124,40 +105,27 @@ describeWith(postgres, 'postgresStore', () => {
     it('needs no right beyond a schema that was prepared for it', async () => {
       const { pool, schema } = setup();
       await pool.query(`create role modest login; create schema ${schema} authorization modest`);
-      expect(await postgresStore(newPool({ user: 'modest' }), { schema }).create(execution('a'))).toBe('created');
-    });
-
-    it('is refused when newer, and nothing is stored', async () => {
-      const { pool, schema, store } = setup();
-      await store.read('a');
-      await pool.query(`insert into ${schema}.juggle_migrations values (99)`);
-
-      const error = await postgresStore(pool, { schema })
-        .create(execution('a'))
-        .catch((thrown) => thrown);
-      expect(error).toBeInstanceOf(SchemaVersionError);
-      expect(error).toMatchObject({ found: 99, supported: 1 });
-      expect(await store.read('a')).toBeUndefined();
+      expect(await postgresStore(newPool({ user: 'modest' }), { schema }).create([execution('a')])).toEqual([]);
     });
 
     it('is tried again after a failed migration', async () => {
       const { pool, schema, store } = setup();
       await pool.query(`create schema ${schema}; create table ${schema}.juggle_records ()`);
-      await expect(store.read('a')).rejects.toThrow('"juggle_records" already exists');
+      await expect(read(store, 'a')).rejects.toThrow('"juggle_records" already exists');
 
       await pool.query(`drop table ${schema}.juggle_records`);
-      expect(await store.create(execution('a'))).toBe('created');
+      await submit(store, ['a']);
     });
 
     it('refuses an isolation level under which partitions could stall', async () => {
       const { store } = setup({ options: '-c default_transaction_isolation=repeatable\\ read' });
-      await expect(store.read('a')).rejects.toThrow('must be read committed, but is repeatable read');
+      await expect(read(store, 'a')).rejects.toThrow('must be read committed, but is repeatable read');
     });
 
     it('refuses a database whose encoding could not hold every output', async () => {
       await setup().pool.query(`create database western encoding 'WIN1252' template template0`);
       const { store } = setup({ database: 'western' });
-      await expect(store.read('a')).rejects.toThrow("the database's encoding must be UTF8, but is WIN1252");
+      await expect(read(store, 'a')).rejects.toThrow("the database's encoding must be UTF8, but is WIN1252");
     });
   });
 
@@ -165,70 +133,85 @@ describeWith(postgres, 'postgresStore', () => {
     it('share one statement, and keep the order of the calls', async () => {
       const { pool, schema } = setup();
       const store = postgresStore(pool, { schema, notify: false });
-      await store.read('a');
+      await read(store, 'a');
       const query = vi.spyOn(pool, 'query');
       const ids = numbered('e', 50).reverse();
 
-      await Promise.all(ids.map((id) => store.create(execution(id))));
-      await Promise.all(ids.map((id) => store.append(id, write(0, 1))));
+      await Promise.all(ids.map((id) => submit(store, [id])));
+      await Promise.all(ids.map((id) => append(store, id, 0, 1)));
       expect(query).toHaveBeenCalledTimes(2);
-      expect(idsOf(await store.list({ status: 'running', limit: 50 })).reverse()).toEqual(ids);
+      expect((await listIds(store, { status: ['running'] })).reverse()).toEqual(ids);
     });
 
     it('do not fail with a bad one among them', async () => {
       const { store } = setup();
       const tooLongToIndex = { owner: randomBytes(5000).toString('hex') };
       const created = await Promise.allSettled(
-        [execution('a'), execution('b', tooLongToIndex), execution('c')].map(store.create),
+        [execution('a'), execution('b', tooLongToIndex), execution('c')].map((one) => store.create([one])),
       );
       expect(created.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
 
       const appended = await Promise.allSettled([
-        store.append('a', write(0, 1, { records: ['\0'] })),
-        store.append('c', write(0, 1)),
+        append(store, 'a', 0, 1, { records: ['\0'] }),
+        append(store, 'c', 0, 1),
       ]);
       expect(appended).toMatchObject([{ status: 'rejected' }, { value: 'ok' }]);
+    });
+
+    it('are each whole or not at all', async () => {
+      const { store } = setup();
+      await submit(store, ['known']);
+      await store.configure({ type: 'sealed', sealed: true });
+      const answers = await Promise.all([
+        store.create([execution('a'), execution('known')]),
+        store.create([execution('b'), execution('c')]),
+        store.create([execution('d'), execution('e', { clear: true })]),
+      ]);
+      expect(answers).toMatchObject([[{ id: 'known' }], [], 'unsealed']);
+      expect(await listIds(store)).toEqual(['c', 'b', 'known']);
     });
 
     it('go past one that hangs, and claims skip what is locked', async () => {
       const { pool, schema, store } = setup();
       await submit(store, ['a', 'b']);
-      const unlock = await hold(`select from ${schema}.juggle_executions where id = 'a' for update`);
-      const hanging = store.append('a', write(0, 1));
+      const holder = await begin(`begin; select from ${schema}.juggle_executions where id = 'a' for update`);
+      const hanging = append(store, 'a', 0, 1);
       await blocked(pool, 1);
 
-      expect(await store.append('b', write(0, 1))).toBe('ok');
-      expect(idsOf(await store.claim(request()))).toEqual(['b']);
-      await unlock();
+      expect(await append(store, 'b', 0, 1)).toBe('ok');
+      expect(idsOf(await claim(store))).toEqual(['b']);
+      await holder.query('commit');
       expect(await hanging).toBe('ok');
     });
 
     it('let a create see the uncommitted ending before it', async () => {
       const { pool, schema, store } = setup();
       await submit(store, ['a'], { partition: 'p' });
-      const ending = JSON.stringify({ a: { ...write(0, 1), ...summary('completed') } });
-      const commit = await hold(`select ${schema}.juggle_append('${ending}', '{"a": ["done"]}')`);
+      const holder = await begin();
+      await append(postgresStore(through(holder), { schema, notify: false }), 'a', 0, 1, {
+        summary: summary('completed'),
+      });
       const creating = submit(store, ['b'], { partition: 'p' });
       await blocked(pool, 1);
 
-      await commit();
+      await holder.query('commit');
       await creating;
-      expect(idsOf(await store.claim(request()))).toEqual(['b']);
+      expect(idsOf(await claim(store))).toEqual(['b']);
     });
 
     it('do not deadlock when two groups create the same ids in opposite orders', async () => {
       const { pool, schema, store } = setup();
-      await store.read('a');
-      const middle = JSON.stringify([{ ...execution('b'), ...summary('pending') }]);
-      const commit = await hold(`select ${schema}.juggle_create('${middle}', '{}')`);
+      await read(store, 'a');
+      const holder = await begin();
+      await holder.query(`select ${schema}.juggle_create($1, $2, $3)`, toCreateValues([[execution('b')]]));
       const groups = ['abc', 'cba'].map((ids) => {
         const { create } = postgresStore(pool, { schema });
-        return Promise.all(ids.split('').map((id) => create(execution(id))));
+        return Promise.all(ids.split('').map((id) => create([execution(id)])));
       });
       await blocked(pool, 2);
 
-      await commit();
-      expect((await Promise.all(groups)).flat().filter((answer) => answer === 'created')).toHaveLength(2);
+      await holder.query('commit');
+      expect((await Promise.all(groups)).flat().filter((answer) => answer.length === 0)).toHaveLength(2);
     });
 
     it('never deadlock, in whatever order their executions and partitions come', async () => {
@@ -243,13 +226,13 @@ describeWith(postgres, 'postgresStore', () => {
         const work = orders.map(async ({ store, ids }) => {
           const leases = ids.map((id) => ({ id: round + id, epoch: 1 }));
           const partitionOf = (id: string) => (id.at(-1)! < '5' ? id.at(-1) : undefined);
-          await Promise.all(leases.map(({ id }) => store.create(execution(id, { partition: partitionOf(id) }))));
-          await store.claim(request());
+          await Promise.all(leases.map(({ id }) => store.create([execution(id, { partition: partitionOf(id) })])));
+          await claim(store);
           await Promise.all([
-            store.renew(leases, LONG),
-            store.release(leases.slice(30)),
+            store.moveLeases(leases, LONG),
+            store.moveLeases(leases.slice(30), undefined),
             ...[1, 0].flatMap((epoch) =>
-              leases.map(({ id }) => store.append(id, write(epoch, 1, { summary: summary('cancelled') }))),
+              leases.map(({ id }) => append(store, id, epoch, 1, { summary: summary('cancelled') })),
             ),
           ]);
         });
@@ -269,13 +252,14 @@ describeWith(postgres, 'postgresStore', () => {
 
       const [claimable, appended] = [{ type: 'claimable' }, { type: 'appended', id: 'a' }];
       const steps: [() => Promise<unknown>, object[]][] = [
-        [() => Promise.all(['a', 'b'].map((id) => other.create(execution(id, { partition: 'p' })))), [claimable]],
-        [() => other.claim(request()).then(() => moveTo(other, 'a', 'running')), [appended]],
-        [() => other.release([{ id: 'a', epoch: 1 }]), [claimable]],
+        [() => submit(other, ['a', 'b'], { partition: 'p' }), [claimable]],
+        [() => store.read([{ id: 'a', watch: true }]), []],
+        [() => claim(other).then(() => moveTo(other, 'a', 'running')), [appended]],
+        [() => other.moveLeases([{ id: 'a', epoch: 1 }], undefined), [claimable]],
         [() => moveTo(other, 'a', 'stuck'), [appended]],
         [() => moveTo(other, 'a', 'running'), [appended, claimable]],
         [() => moveTo(other, 'a', 'completed'), [appended, claimable]],
-        [() => other.requestCancel('b'), [{ type: 'cancelRequested', id: 'b' }]],
+        [() => cancel(other, 'b'), [{ type: 'sent', id: 'b' }]],
       ];
       for (const [step, hints] of steps) {
         await step();
@@ -284,13 +268,24 @@ describeWith(postgres, 'postgresStore', () => {
       }
     });
 
+    it('tells of no append while nobody watches', async () => {
+      const { store } = setup();
+      await submit(store, ['a']);
+      const { changes } = await listenTo(store);
+      await moveTo(store, 'a', 'running');
+      await cancel(store, 'a');
+      await until(() => expect(changes).toContainEqual({ type: 'sent', id: 'a' }));
+      expect(changes).not.toContainEqual({ type: 'appended', id: 'a' });
+    });
+
     it('tells of every append in a group, however long the ids', async () => {
       const { store } = setup();
       const ids = numbered('x'.repeat(195), 100);
-      await Promise.all(ids.map((id) => store.create(execution(id))));
+      await submit(store, ids);
+      await store.read(ids.map((id) => ({ id, watch: true })));
       const { changes } = await listenTo(store);
 
-      await Promise.all(ids.map((id) => store.append(id, write(0, 1))));
+      await Promise.all(ids.map((id) => append(store, id, 0, 1)));
       await until(() => expect(changes.flatMap((change) => ('id' in change ? change.id : [])).sort()).toEqual(ids));
     });
 
@@ -310,14 +305,15 @@ describeWith(postgres, 'postgresStore', () => {
     it('comes back after the server crashes, with nothing lost and no uncaught error', async () => {
       const { store } = setup();
       await submit(store, ['a']);
+      await store.read([{ id: 'a', watch: true }]);
       const { changes } = await listenTo(store);
 
-      await server.halt('immediate');
-      await expect(store.append('a', write(0, 1))).rejects.toThrow();
-      await server.restart();
+      await server().halt('immediate');
+      await expect(append(store, 'a', 0, 1)).rejects.toThrow();
+      await server().restart();
 
       await until(() => expect(changes).toEqual([{ type: 'claimable' }]));
-      expect(await store.append('a', write(0, 1))).toBe('ok');
+      expect(await append(store, 'a', 0, 1)).toBe('ok');
       await until(() => expect(changes).toContainEqual({ type: 'appended', id: 'a' }));
     });
   });

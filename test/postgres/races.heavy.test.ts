@@ -2,36 +2,37 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import type { Claim, Store } from '../../src/engine/store/Store.js';
 import {
-  execution,
+  append,
+  cancel,
+  claim,
   expectClaim,
-  idsOf,
-  LONG,
+  listIds,
   moveTo,
-  numbered,
-  request,
+  park,
+  setLimit,
+  signal,
   submit,
-  summary,
-  write,
-} from '../../src/testing/store/fixtures.js';
+} from '../../src/testing/store/calls.js';
+import { execution, idsOf, LONG, numbered, scheduleContent, summary } from '../../src/testing/store/fixtures.js';
 import { postgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 import { numbers } from '../support/timeline.js';
 import { useCluster } from './cluster.js';
 
-const forEver = { epoch: 1, expectedSeq: 2, wakeIn: undefined, signalsSeen: 0, unlessCancelled: true };
-const approval = { path: 'approval', value: 'yes', seenSeq: 2 };
+const parkForEver = (store: Store, id: string) => park(store, id, 1, 2, { wakeIn: undefined, unlessCancelled: true });
+const approve = (store: Store, id: string) => signal(store, id, 'approval', { seenSeq: 2 });
 const finish = (store: Store, { id, epoch, seq }: Claim) =>
-  store.append(id, write(epoch, seq, { summary: summary('completed') }));
+  append(store, id, epoch, seq, { summary: summary('completed') });
 
 describeWith(postgres, 'postgresStore, when processes race', () => {
   const { setup, begin, blocked } = useCluster();
 
   describe('for one execution', () => {
     const calls = {
-      park: (store: Required<Store>) => store.park('a', forEver),
-      signal: (store: Required<Store>) => store.signal('a', approval),
-      cancel: (store: Required<Store>) => store.requestCancel('a'),
-      deadline: (store: Required<Store>) => store.append('a', write(1, 2, { signalsSeen: 0 })),
+      park: (store: Store) => parkForEver(store, 'a'),
+      signal: (store: Store) => approve(store, 'a'),
+      cancel: (store: Store) => cancel(store, 'a'),
+      deadline: (store: Store) => append(store, 'a', 1, 2, { signalsSeen: 0 }),
     };
 
     // Both start while the row is locked, so that neither's snapshot holds the other's write.
@@ -47,7 +48,7 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
     ] as const)('after a %s, a %s is answered %s', async (first, second, answer, claimable) => {
       const { store, pool, schema, another } = setup();
       await submit(store, ['a']);
-      await store.claim(request());
+      await claim(store);
       await moveTo(store, 'a', 'running');
 
       const holder = await begin(`begin; select from ${schema}.juggle_executions for update`);
@@ -68,17 +69,17 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
     for (const round of numbers(6)) {
       const ids = numbered(`round${round}-`, 40);
       const backwards = [...ids].reverse();
-      await store.createMany(ids.map((id) => execution(id, { partition: id })));
+      await store.create(ids.map((id) => execution(id, { partition: id })));
       const claims = await expectClaim(store, 'at the start', ids);
-      await Promise.all(ids.map((id) => store.append(id, write(1, 1))));
+      await Promise.all(ids.map((id) => append(store, id, 1, 1)));
 
       const behind = (id: string) => execution(`${id}+`, { partition: id, priority: 1, saga: 'other' });
       const [parked] = await Promise.all([
-        Promise.all(backwards.map((id) => parker.park(id, forEver))),
-        Promise.all(ids.filter((_, n) => n % 3 !== 0).map((id) => signaller.signal(id, approval))),
-        Promise.all(backwards.filter((_, n) => n % 3 !== 1).map((id) => canceller.requestCancel(id))),
-        renewer.renew(claims, LONG),
-        submitter.createMany(backwards.map(behind)),
+        Promise.all(backwards.map((id) => parkForEver(parker, id))),
+        Promise.all(ids.filter((_, n) => n % 3 !== 0).map((id) => approve(signaller, id))),
+        Promise.all(backwards.filter((_, n) => n % 3 !== 1).map((id) => cancel(canceller, id))),
+        renewer.moveLeases(claims, LONG),
+        submitter.create(backwards.map(behind)),
       ]);
 
       // Each got a signal or a cancel. So it is either awake, or was refused its park and still has its lease.
@@ -95,12 +96,12 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
       const work = async (n: number) => {
         const store = another();
         while (done.size < total) {
-          const claims = await store.claim(request({ worker: `worker${n}`, limit: 1 + n }));
+          const claims = await claim(store, { worker: `worker${n}`, limit: 1 + n });
           for (const claim of claims) running.set(keyOf(claim), (running.get(keyOf(claim)) ?? 0) + 1);
           most = Math.max(most, ...running.values());
           await delay(claims.length > 0 ? 1 : 15);
           const run = async (claim: Claim) => {
-            if (n % 2) await store.append(claim.id, write(claim.epoch, claim.seq));
+            if (n % 2) await append(store, claim.id, claim.epoch, claim.seq);
             running.set(keyOf(claim), running.get(keyOf(claim))! - 1);
             expect(await finish(store, { ...claim, seq: claim.seq + (n % 2) })).toBe('ok');
             done.add(claim.id);
@@ -114,19 +115,19 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
 
     it('of 1, eight workers never run two, while higher priorities arrive', async () => {
       const { store, another } = setup();
-      await store.setLimit({ saga: 'order', maxActive: 1, maxActivePerOwner: undefined });
-      await store.createMany(numbered('e', 400).map((id) => execution(id)));
+      await setLimit(store, { maxActive: 1 });
+      await store.create(numbered('e', 400).map((id) => execution(id)));
       const arrive = async () => {
-        for (const n of numbers(100)) await delay(10, await store.create(execution(`late${n}`, { priority: n })));
+        for (const n of numbers(100)) await delay(10, await submit(store, [`late${n}`], { priority: n }));
       };
       expect((await Promise.all([race(another, 500, () => 'all'), arrive()]))[0]).toBe(1);
     });
 
     it('of 2 for each owner, every backlog is worked off, while the limit is set again and again', async () => {
       const { store, another } = setup();
-      const limit = (maxActive: number) => store.setLimit({ saga: 'order', maxActive, maxActivePerOwner: 2 });
+      const limit = (maxActive: number) => setLimit(store, { maxActive, maxActivePerOwner: 2 });
       await limit(100);
-      await store.createMany(numbers(400).map((n) => execution(`e${n}`, { owner: `owner${Math.floor(n / 80)}` })));
+      await store.create(numbers(400).map((n) => execution(`e${n}`, { owner: `owner${Math.floor(n / 80)}` })));
       const change = async () => {
         for (const n of numbers(20)) await delay(30, await limit(5 + n));
       };
@@ -135,7 +136,7 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
 
     it('a holder that freezes and thaws, ten times, leaks nothing of it', async () => {
       const { store } = setup();
-      await store.setLimit({ saga: 'order', maxActive: 1, maxActivePerOwner: undefined });
+      await setLimit(store, { maxActive: 1 });
       await submit(store, ['a', 'b', 'c']);
       let [frozen] = await expectClaim(store, 'at first', ['a'], { lease: -1 });
       for (const n of numbers(10)) {
@@ -151,12 +152,10 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
       async function setAside(count: number) {
         const made = setup();
         const { store, pool, schema } = made;
-        await store.setLimit({ saga: 'order', maxActive: undefined, maxActivePerOwner: 1 });
         const ids = numbered('e', count);
-        await store.createMany(
-          ids.map((id, n) => execution(id, { owner: 'ann', partition: n === 20 ? 'p' : undefined })),
-        );
+        await store.create(ids.map((id, n) => execution(id, { owner: 'ann', partition: n === 20 ? 'p' : undefined })));
         await submit(store, ['other'], { owner: 'bob' });
+        await setLimit(store, { maxActivePerOwner: 1 });
         await expectClaim(store, 'that passes over it', [ids[0], 'other']);
         const held = await pool.query(`select from ${schema}.juggle_executions where admission = 'held'`);
         expect(held.rowCount).toBe(Math.min(count - 1, 5_000));
@@ -171,9 +170,18 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
         await expectClaim(store, 'after the cancel', [ids[2]]);
       });
 
+      it('holds what joins it from the start, and lets that go by its priority', async () => {
+        const { store, pool, schema, ids } = await setAside(30);
+        await submit(store, ['late'], { owner: 'ann', priority: 1 });
+        const { rows } = await pool.query(`select admission from ${schema}.juggle_executions where id = 'late'`);
+        expect(rows).toEqual([{ admission: 'held' }]);
+        await moveTo(store, ids[0], 'completed');
+        await expectClaim(store, 'once there is room', ['late']);
+      });
+
       it('lets one go first whose priority is raised', async () => {
         const { store, ids } = await setAside(30);
-        await store.create(execution('urgent', { saga: 'failover', partition: 'p', priority: 1 }));
+        await submit(store, ['urgent'], { saga: 'failover', partition: 'p', priority: 1 });
         await expectClaim(store, 'while there is no room', []);
         await moveTo(store, ids[0], 'completed');
         await expectClaim(store, 'once there is', [ids[20]]);
@@ -191,11 +199,8 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
       it('comes back whole when the limit is removed, though it is more than one claim moves', async () => {
         const { store, ids } = await setAside(5_100);
         await expectClaim(store, 'that sets the rest aside', []);
-        await store.setLimit({ saga: 'order', maxActive: undefined, maxActivePerOwner: undefined });
-        const claims = [
-          ...(await store.claim(request({ limit: 9_000 }))),
-          ...(await store.claim(request({ limit: 9_000 }))),
-        ];
+        await setLimit(store, {});
+        const claims = [...(await claim(store, { limit: 9_000 })), ...(await claim(store, { limit: 9_000 }))];
         expect(idsOf(claims)).toEqual(ids.slice(1));
       });
     });
@@ -203,34 +208,72 @@ describeWith(postgres, 'postgresStore, when processes race', () => {
 
   it('five workers make one execution of a tick, though the slowest comes after it is pruned', async () => {
     const { store, another } = setup();
-    const schedule = { name: 'nightly', saga: 'order', owner: undefined, timing: '', detail: '', nextAt: 1 };
-    const { revision } = await store.setSchedule(schedule);
+    const nightly = { name: 'nightly', content: scheduleContent() };
+    await store.writeSchedules([{ ...nightly, revision: undefined }]);
+    const [{ revision }] = (await store.readSchedules({ type: 'named', name: 'nightly' })).schedules;
     const tick = (n: number) =>
-      another().tickSchedules([
-        { name: 'nightly', revision, nextAt: 2, execution: execution(`by${n}`, { partition: 'p' }), unlessBusy: false },
-      ]);
+      another().writeSchedules([{ ...nightly, revision, execution: execution(`by${n}`, { partition: 'p' }) }]);
 
-    expect((await Promise.all(numbers(4).map(tick))).flat().sort()).toEqual(['created', 'stale', 'stale', 'stale']);
-    const [only, ...rest] = await store.claim(request());
+    expect((await Promise.all(numbers(4).map(tick))).flat().sort()).toEqual(['ok', 'stale', 'stale', 'stale']);
+    const [only, ...rest] = await claim(store);
     await finish(store, only);
-    expect([rest, await store.prune(Infinity, 9), await tick(4)]).toEqual([[], 1, ['stale']]);
+    expect([rest, await store.prune({ finishedBefore: Infinity }, 9), await tick(4)]).toEqual([[], 1, ['stale']]);
+  });
+
+  it('submits of one key leave one pending, and nothing deadlocks with the workers that start them', async () => {
+    const { store, another } = setup();
+    const [worker, ...submitters] = numbers(4).map(another);
+    const keys = numbered('key', 8);
+    const superseding = (id: string, key: string, n: number) =>
+      execution(id, {
+        partition: `p${n % 5}`,
+        priority: n,
+        supersede: { key, records: ['over'], summary: summary('cancelled') },
+      });
+
+    for (const round of numbers(10)) {
+      const claims = await claim(worker);
+      await Promise.all([
+        worker.moveLeases(claims, LONG),
+        ...claims.map((claimed, n) =>
+          n % 2 ? finish(worker, claimed) : append(worker, claimed.id, claimed.epoch, claimed.seq),
+        ),
+        ...submitters.map((submitter, n) =>
+          submitter.create(
+            (n % 2 ? keys : keys.toReversed()).map((key, k) => superseding(`${round}-${n}-${key}`, key, round + k)),
+          ),
+        ),
+      ]);
+      const pending = await listIds(store, { status: ['pending'] });
+      expect(pending.map((id) => String(id.split('-')[2])).sort()).toEqual(keys);
+    }
+  });
+
+  it('each ending goes to one of several consumers', async () => {
+    const { store, another } = setup();
+    await store.configure({ type: 'subscribe', name: 'billing', saga: undefined });
+    const ids = numbered('e', 200);
+    await submit(store, ids);
+    const heard: string[] = [];
+    const consume = async (consumer: Store) => {
+      while (heard.length < ids.length) {
+        const endings = (await consumer.claimEndings({ subscription: 'billing', limit: 7, lease: LONG }))!;
+        heard.push(...endings.map(({ executionId }) => executionId));
+        await delay(5, await consumer.moveEndings(endings, undefined));
+      }
+    };
+    const claims = await claim(store, { limit: 200 });
+    await Promise.all([...numbers(4).map(another).map(consume), ...claims.map((claimed) => finish(store, claimed))]);
+    expect(heard.sort()).toEqual(ids);
   });
 
   it('no write notifies in its own commit', async () => {
     const { pool, schema, store } = setup();
-    await store.peek([]);
-    await pool.query(`
-      create table ${schema}.notified (inside_a_write boolean);
-      create or replace function ${schema}.juggle_notify(change text, ids text[] default '{}') returns void
-      language sql set search_path = ${schema}, pg_temp as $$
-        insert into notified select current_query() not like '%juggle_notify%'
-      $$`);
-    await submit(store, ['a', 'b'], { partition: 'p' });
-    await store.createMany([execution('c')]);
-    await store.release(await store.claim(request()));
-    await moveTo(store, 'a', 'completed');
-    await store.requestCancel('b');
-    await store.signal('b', approval);
-    expect((await pool.query(`select distinct * from ${schema}.notified`)).rows).toEqual([{ inside_a_write: false }]);
+    await store.read([]);
+    const { rows } = await pool.query(
+      `select proname from pg_proc where pronamespace = $1::regnamespace and prosrc ~* 'notify'`,
+      [schema],
+    );
+    expect(rows).toEqual([]);
   });
 });

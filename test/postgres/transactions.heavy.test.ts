@@ -1,15 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import type pg from 'pg';
+import { createEngine } from 'rxjs-juggle/engine';
+import { defineSaga } from 'rxjs-juggle';
+import type { CreateAnswer, StoredExecution } from '../../src/engine/store/Store.js';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { execution, expectClaim, idsOf, moveTo, numbered, request, submit } from '../../src/testing/store/fixtures.js';
+import { claim, expectClaim, listIds, moveTo, read, submit } from '../../src/testing/store/calls.js';
+import { execution, idsOf, numbered, summary } from '../../src/testing/store/fixtures.js';
 import { postgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 import { until, useCluster } from './cluster.js';
 
 const inP = (id: string, rest = {}) => execution(id, { partition: 'p', ...rest });
+const knownIn = (answer: CreateAnswer) => answer as StoredExecution[];
 
 describeWith(postgres, "postgresStore, in a user's transaction", () => {
-  const { setup, begin, blocked, open } = useCluster();
+  const { setup, begin, blocked, open, newPool } = useCluster();
 
   it.each([
     ['commit', ['a', 'b']],
@@ -32,13 +37,13 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
     'holds up nobody in its partition after %s, and takes its place there at the commit',
     async (start) => {
       const { store } = setup();
-      await store.create(inP('first'));
+      await store.create([inP('first')]);
       const client = await begin(start);
       await store.createWithin(client, [inP('z'), inP('y', { priority: 5 })]);
 
-      await store.create(inP('second'));
+      await store.create([inP('second')]);
       await moveTo(store, 'first', 'completed');
-      expect((await store.read('second'))?.priority).toBeUndefined();
+      expect((await read(store, 'second'))?.priority).toBe(0);
       await client.query('commit');
 
       for (const id of ['second', 'z', 'y']) {
@@ -59,28 +64,28 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
     await blocked(pool, 1);
 
     await first.query(ending);
-    expect(idsOf(await repeating)).toEqual(known);
+    expect(idsOf(knownIn(await repeating))).toEqual(known);
     await second.query('commit');
     expect(await expectClaim(store, 'after both', ['a'])).toMatchObject([{ records: [record] }]);
   });
 
   it.each([
-    ['commit', 'exists', ['b'], ['a', 'b', 'd', 'c']],
-    ['rollback', 'created', [], ['d', 'c', 'a', 'e', 'b']],
+    ['commit', ['a'], ['b'], ['a', 'b', 'd', 'c']],
+    ['rollback', [], [], ['d', 'c', 'a', 'e', 'b']],
   ])('keeps only a submit of the same id waiting for its %s', async (ending, answer, known, stored) => {
     const { store, pool } = setup();
     const client = await begin();
     await store.createWithin(client, [inP('a'), inP('b')]);
 
-    const [before, same, after] = ['d', 'a', 'c'].map((id) => store.create(inP(id)));
-    const batch = store.createMany([inP('e'), inP('b')]);
-    expect([await before, await after]).toEqual(['created', 'created']);
+    const [before, same, after] = ['d', 'a', 'c'].map((id) => store.create([inP(id)]));
+    const batch = store.create([inP('e'), inP('b')]);
+    expect([await before, await after]).toEqual([[], []]);
     await moveTo(store, 'd', 'completed');
     await blocked(pool, 2);
 
     await client.query(ending);
-    expect([await same, idsOf(await batch)]).toEqual([answer, known]);
-    expect(idsOf(await store.list({ limit: 9 })).sort()).toEqual([...stored].sort());
+    expect([await same, await batch].map(knownIn).map(idsOf)).toEqual([answer, known]);
+    expect(idsOf(await store.list({}, { limit: 9 })).sort()).toEqual([...stored].sort());
     await expectClaim(store, 'of the head', ['c']);
   });
 
@@ -96,9 +101,106 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
       }
       await Promise.all(clients.map((client) => client.query('commit')));
     }
-    expect((await store.count({ cap: 1_000 })).pending).toBe(400);
-    const heads = await store.claim(request({ limit: 400 }));
+    expect((await store.count({}, 1_000)).pending).toBe(400);
+    const heads = await claim(store, { limit: 400 });
     expect(heads.map(({ partition }) => String(partition)).sort()).toEqual(partitions);
+  });
+
+  it('commits with more partitions than the server has room to lock', async () => {
+    const { store } = setup();
+    const client = await begin();
+    for (const batch of numbered('b', 15)) {
+      await store.createWithin(
+        client,
+        numbered(batch, 1_000).map((id) => execution(id, { partition: id })),
+      );
+    }
+    expect((await client.query('commit')).command).toBe('COMMIT');
+    await expectClaim(store, 'after the commit', ['b0000000000'], { limit: 1 });
+  });
+
+  it('supersedes at the commit, also what came meanwhile, and indexes its labels', async () => {
+    const { store } = setup();
+    const supersede = { key: 'k', records: ['over'], summary: summary('cancelled') };
+    await submit(store, ['before'], { supersede });
+    const client = await begin();
+    await store.createWithin(client, [inP('first', { supersede })]);
+    await store.createWithin(client, [inP('last', { supersede, labels: { tier: 'pro' } })]);
+    await submit(store, ['meanwhile'], { supersede, partition: 'p' });
+    expect(await listIds(store, { status: ['pending'] })).toEqual(['meanwhile']);
+
+    await client.query('commit');
+    expect(await listIds(store, { status: ['cancelled'] })).toEqual(['first', 'meanwhile', 'before']);
+    expect(await listIds(store, { labels: { tier: 'pro' } })).toEqual(['last']);
+    await expectClaim(store, 'after the commit', ['last']);
+  });
+
+  describe('that ends before the submit is done', () => {
+    it.each(['rollback', 'commit', 'rollback; begin'])('stores nothing after %s', async (ending) => {
+      const { store } = setup();
+      await store.read([]);
+      const client = await begin();
+      const submitting = store.createWithin(client, [execution('a')]);
+      void client.query(ending);
+
+      await expect(submitting).rejects.toThrow('must stay open until the submit is done');
+      await client.query('commit');
+      expect(await listIds(store)).toEqual([]);
+    });
+
+    it("joins no stranger's transaction while the engine parses its input", async () => {
+      const { store } = setup();
+      const client = await begin();
+      const validate = async (value: unknown) => (await client.query('rollback; begin'), { value });
+      const input = {
+        '~standard': {
+          version: 1,
+          vendor: 'test',
+          validate: (value: unknown) => Promise.resolve(value).then(validate),
+        },
+      } as const;
+      const engine = createEngine({ sagas: [defineSaga('order', { input }).step('a', { execute: () => 1 })], store });
+
+      await expect(engine.submit('order', 1, { transaction: client })).rejects.toThrow('must stay open');
+      await client.query('commit');
+      expect(await listIds(store)).toEqual([]);
+    });
+  });
+
+  it('is refused on another database, even a copy of this one', async () => {
+    const admin = newPool();
+    await admin.query('create database original');
+    const pool = newPool({ database: 'original' });
+    await open(pool).read([]);
+    await pool.end();
+    await admin.query('create database copy template original');
+
+    const client = await begin('begin', { database: 'copy' });
+    const store = open(newPool({ database: 'original' }));
+    await expect(store.createWithin(client, [execution('a')])).rejects.toThrow("must be on the store's database");
+    expect((await client.query('table juggle.juggle_executions')).rows).toEqual([]);
+  });
+
+  it('takes a query that gives bare rows, and stores nothing through one that gives none', async () => {
+    const { store } = setup();
+    const client = await begin();
+    const giving = (pick: (result: pg.QueryResult) => unknown) => ({
+      query: async (text: string, values: unknown[]) => pick(await client.query(text, values)),
+    });
+    expect(
+      await store.createWithin(
+        giving(({ rows }) => rows),
+        [execution('a')],
+      ),
+    ).toEqual([]);
+    await expect(
+      store.createWithin(
+        giving(({ rowCount }) => rowCount),
+        [execution('b')],
+      ),
+    ).rejects.toThrow('must give the rows');
+    await client.query('commit');
+    expect(await listIds(store)).toEqual(['a']);
   });
 
   describe('leaves it usable', () => {
@@ -117,7 +219,11 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
         client,
         ['new', 'old', 'own'].map((id) => inP(id)),
       );
-      expect(known.map(({ records }) => String(records[0])).sort()).toEqual(['old queued', 'own queued']);
+      expect(
+        knownIn(known)
+          .map(({ records }) => String(records[0]))
+          .sort(),
+      ).toEqual(['old queued', 'own queued']);
       await expectUsable(client, store, ['old', 'own']);
     });
 
@@ -128,6 +234,23 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
       await expect(store.createWithin(client, [execution('a'), tooLong])).rejects.toThrow('index row');
       await expect(store.createWithin(client, [execution('a', { record: '\0' })])).rejects.toThrow('Unicode');
       await expectUsable(client, store, []);
+    });
+
+    it('when its role lacks rights, and names the grants that are enough', async () => {
+      const { store, pool, schema } = setup();
+      await store.read([]);
+      await pool.query('create role tenant');
+      const client = await begin('begin; set local role tenant');
+      const refusal = () => store.createWithin(client, [inP('a')]).then(String, ({ message }) => message);
+
+      const message = await refusal();
+      expect(message).toContain(`may not submit. It needs: grant usage on schema "${schema}" to tenant;`);
+      await pool.query(`grant usage on schema ${schema} to tenant`);
+      expect(await refusal()).toBe(message);
+
+      await pool.query(message.split('needs:')[1]);
+      expect(await store.createWithin(client, [inP('a', { labels: { tier: 'pro' } })])).toEqual([]);
+      await expectUsable(client, store, ['a']);
     });
 
     it.each(['first', 'later'])('when its isolation is refused, in the %s call', async (call) => {
@@ -144,7 +267,7 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
     for (const given of [pool, await begin('select'), {}, null]) {
       await expect(store.createWithin(given, [execution('a')])).rejects.toThrow('a pg client on which "begin" has run');
     }
-    expect(await store.read('a')).toBeUndefined();
+    expect(await read(store, 'a')).toBeUndefined();
   });
 
   it('takes a client whose type parsers give raw text', async () => {
@@ -152,7 +275,7 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
     const types = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig;
     await submit(store, ['a']);
     expect(await store.createWithin(await begin('begin', { types }), [execution('a')])).toEqual([
-      await store.read('a'),
+      await read(store, 'a'),
     ]);
   });
 
@@ -164,7 +287,7 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
     await until(() => expect(changes).toHaveLength(1));
 
     const client = await begin();
-    await store.peek([]);
+    await store.read([]);
     await store.createWithin(client, [execution('a')]);
     await client.query('select pg_sleep(0.1)');
     expect(changes).toHaveLength(1);
@@ -181,20 +304,12 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
       expect((await pool.query(`table ${schema}.juggle_executions`)).rows).toEqual([]);
     });
 
-    it("is refused, with advice, if the transaction has the pool's only connection", async () => {
-      const { store, pool, schema } = setup({ max: 1 });
+    it("runs though the transaction has the pool's only connection", async () => {
+      const { store, pool } = setup({ max: 1 });
       const client = await pool.connect();
       await client.query('begin');
-      await expect(store.createWithin(client, [execution('a')])).rejects.toThrow('Make any other call first');
-      expect((await client.query('commit')).command).toBe('COMMIT');
-      client.release();
-
-      // Once it has run, even a store that has made no call needs no second connection.
-      await store.peek([]);
-      const again = await pool.connect();
-      await again.query('begin');
-      await open(pool, { schema }).createWithin(again, [execution('a')]);
-      await again.query('commit').finally(() => again.release());
+      await store.createWithin(client, [execution('a')]);
+      await client.query('commit').finally(() => client.release());
       await expectClaim(store, 'after the commit', ['a']);
     });
   });

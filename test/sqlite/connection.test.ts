@@ -5,10 +5,8 @@ import { describe, expect, it } from 'vitest';
 
 describe("sqliteStore's connection", () => {
   it.each<[string, (store: Store) => Promise<unknown>]>([
-    ['read', (store) => store.read('a')],
-    ['peek', (store) => store.peek(['a'])],
-    ['list', (store) => store.list({ limit: 1 })],
-    ['requestCancel', (store) => store.requestCancel('a')],
+    ['read', (store) => store.read([{ id: 'a' }])],
+    ['write', (store) => store.send([{ type: 'cancel', id: 'a' }])],
   ])('lets the event loop turn during a %s', async (_name, call) => {
     const store = sqliteStore(new Database(':memory:'));
     await call(store);

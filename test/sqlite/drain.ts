@@ -2,18 +2,19 @@
 import { once } from 'node:events';
 import Database from 'libsql';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
-import { execution, numbered, request, summary, write } from '../../src/testing/store/fixtures.js';
+import { append, claim, read, submit } from '../../src/testing/store/calls.js';
+import { definition, numbered, summary } from '../../src/testing/store/fixtures.js';
 
 const [file = '', worker = ''] = process.argv.slice(2);
 const store = sqliteStore(new Database(file));
 process.send?.('ready');
 await once(process, 'message');
 
-for (const id of numbered(worker, 40)) {
-  await store.create(execution(id));
-  for (const claim of await store.claim(request({ worker }))) {
-    await store.append(claim.id, write(claim.epoch, claim.seq, { summary: summary('completed') }));
-    await store.read(claim.id);
+for (const next of numbered(worker, 40)) {
+  await submit(store, [next], { saga: 'drain' });
+  for (const { id, epoch, seq } of await claim(store, { worker, sagas: [definition('drain')] })) {
+    await append(store, id, epoch, seq, { summary: summary('completed') });
+    await read(store, id);
   }
 }
 process.disconnect();

@@ -2,7 +2,8 @@ import { statSync } from 'node:fs';
 import Database from 'libsql';
 import { type SqliteDatabase, sqliteStore } from 'rxjs-juggle/sqlite';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { numbered, submit } from '../../src/testing/store/fixtures.js';
+import { listIds, submit } from '../../src/testing/store/calls.js';
+import { numbered } from '../../src/testing/store/fixtures.js';
 import { useFiles } from './files.js';
 
 const newFile = useFiles();
@@ -56,17 +57,17 @@ describe("sqliteStore's journal", () => {
           commits.push((error as Error).message);
         }
       });
-      await submit(store, numbered('first', 20));
+      for (const id of numbered('first', 20)) await submit(store, [id]);
       const size = statSync(`${file}-wal`).size;
       for (const round of ['a', 'b', 'c']) {
         vi.advanceTimersByTime(1_000);
-        await submit(store, numbered(round, 10));
+        for (const id of numbered(round, 10)) await submit(store, [id]);
       }
 
       expect(commits).toEqual(Array(3).fill('database is locked'));
       expect(db.pragma('wal_autocheckpoint')).toEqual([{ wal_autocheckpoint: 0 }]);
       expect(statSync(`${file}-wal`).size).toBe(size);
-      expect(await store.list({ limit: 99 })).toHaveLength(50);
+      expect(await listIds(store)).toHaveLength(50);
     });
 
     it('leaves WAL mode once it can', async () => {

@@ -5,19 +5,20 @@ import { defineSaga } from 'rxjs-juggle';
 import { ConflictError, createEngine, SchemaVersionError, type Store } from 'rxjs-juggle/engine';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
 import { describe, expect, it } from 'vitest';
-import { execution, expectClaim, idsOf, submit } from '../../src/testing/store/fixtures.js';
+import { expectClaim, listIds, submit } from '../../src/testing/store/calls.js';
+import { execution } from '../../src/testing/store/fixtures.js';
 import { useFiles } from './files.js';
 
 const newFile = useFiles();
 
 const storeOn = (db: Database.Database) => sqliteStore(db) as Required<Store>;
-const idsIn = async (store: Store) => idsOf(await store.list({ limit: 9 })).reverse();
+const idsIn = async (store: Store) => (await listIds(store)).reverse();
 
 async function migrated() {
   const file = newFile();
   const own = new Database(file);
   const store = storeOn(own);
-  await store.peek([]);
+  await store.read([]);
   own.exec('create table orders (id)');
   return { file, own, store };
 }
@@ -43,14 +44,14 @@ describe.each(["the store's connection", 'another connection'])('a transaction o
 
   it('makes other writes wait, which then come behind it in a partition', async () => {
     const { store, db } = await begun();
-    let answer: string | undefined;
-    const creating = store.create(execution('outside', { partition: 'p' })).then((given) => (answer = given));
+    let answer: unknown;
+    const creating = store.create([execution('outside', { partition: 'p' })]).then((given) => (answer = given));
     for (let turn = 0; turn < 20; turn++) await nextTurn();
     await store.createWithin(db, [execution('inside', { partition: 'p' })]);
     expect(answer).toBeUndefined();
 
     db.exec('commit');
-    expect(await creating).toBe('created');
+    expect(await creating).toEqual([]);
     await expectClaim(store, 'after the commit', ['inside']);
   });
 
@@ -68,6 +69,28 @@ describe.each(["the store's connection", 'another connection'])('a transaction o
     db.exec('commit');
     expect([await idsIn(store), orders()]).toEqual([['a', 'e'], [{ id: 'mine' }]]);
   });
+
+  it.each(['rollback', 'commit'])(
+    "stores nothing after a %s that came first, nor in the next one's place",
+    async (ending) => {
+      const { store, db } = await begun();
+      const late = [store.createWithin(db, [execution('a')]), store.createWithin(db, [execution('b')])];
+      db.exec(`${ending}; begin immediate`);
+      const inTime = [store.createWithin(db, [execution('c')]), store.createWithin(db, [execution('d')])];
+      const refusal = { reason: { message: expect.stringContaining('ended before the submit could write') } };
+      expect(await Promise.allSettled([...late, ...inTime])).toMatchObject([
+        refusal,
+        refusal,
+        { value: [] },
+        { value: [] },
+      ]);
+
+      const last = store.createWithin(db, [execution('e')]);
+      db.exec('commit');
+      await expect(last).rejects.toThrow('ended before the submit could write');
+      expect([db.inTransaction, await idsIn(store)]).toEqual([false, ['c', 'd']]);
+    },
+  );
 
   it('submits through an engine beside its worker, which runs it after the commit', async () => {
     const { store, db } = await begun();
@@ -128,7 +151,7 @@ describe('a transaction', () => {
 
   it('is refused on a schema of a later release', async () => {
     const { own, store } = await migrated();
-    own.exec('insert into juggle_additions values (99); begin');
+    own.exec('insert into juggle_migrations values (99); begin');
     await expect(store.createWithin(own, [execution('a')])).rejects.toThrow(SchemaVersionError);
   });
 

@@ -9,8 +9,9 @@ export const chromium: Program = {
 };
 
 /** Starts a headless browser that can reach loopback and nothing else. Close it when done. */
-export function launchChromium(): Promise<Browser> {
+export function launchChromium({ backForwardCache = false } = {}): Promise<Browser> {
   return driver.launch({
+    ignoreDefaultArgs: backForwardCache ? ['--disable-back-forward-cache'] : [],
     executablePath: chromium.path,
     args: [
       '--disable-gpu',

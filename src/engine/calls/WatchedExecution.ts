@@ -1,15 +1,13 @@
 import { Subject } from 'rxjs';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
-import { replay, type Replayed } from '../log/replay.js';
-import type { StoredRange } from '../store/parts/ranges.js';
-import type { Append, Revision, StoredExecution } from '../store/Store.js';
-import { withoutLog } from '../store/storeRules.js';
+import { type Known, withoutLog } from '../log/Known.js';
+import { replay } from '../log/replay.js';
+import type { Append, StoredExecution } from '../store/Store.js';
 
-/** An execution as far as it is known. Its records are folded into `log`, and not kept. */
-export interface Known {
-  readonly stored: StoredExecution;
-  readonly log: Replayed | Error;
+/** An execution whose `records` begin at the index `from`. */
+export interface Stretch extends StoredExecution {
+  readonly from: number;
 }
 
 /** What is known, or why nothing can be, as of a read. Reads are numbered as they begin, from 1. */
@@ -33,8 +31,10 @@ export class WatchedExecution {
   #early: Append[] = [];
   #completion: Append | undefined;
 
-  constructor(id: string, askForRead: (watched: WatchedExecution) => void) {
+  /** @param earlier What was true of this id some time ago. */
+  constructor(id: string, earlier: Known | undefined, askForRead: (watched: WatchedExecution) => void) {
     this.id = id;
+    this.#known = earlier;
     this.#askForRead = askForRead;
   }
 
@@ -51,7 +51,7 @@ export class WatchedExecution {
     this.#askForRead(this);
   }
 
-  refreshUnlessAt(revision: Revision | undefined): void {
+  refreshUnlessAt(revision: StoredExecution | undefined): void {
     if (this.#known && !isSameRevision(this.#known.stored, revision)) this.refresh();
   }
 
@@ -61,7 +61,7 @@ export class WatchedExecution {
     this.readsBegun++;
   }
 
-  endRead(answer: StoredRange | Error | undefined): void {
+  endRead(answer: Stretch | Error | undefined): void {
     const outdated = this.#read === 'outdated';
     this.#read = 'none';
     if (!answer || answer instanceof Error) {
@@ -107,14 +107,14 @@ export class WatchedExecution {
     }
   }
 
-  #takeIn(range: StoredRange): void {
+  #takeIn(range: Stretch): void {
     const found = (this.#known = merge(this.#known, range));
     this.findings.next({ read: this.#readsDone, found });
   }
 }
 
 /** `range` leaves no gap after what is known, but may overlap it, or be older. */
-function merge(known: Known | undefined, range: StoredRange): Known {
+function merge(known: Known | undefined, range: Stretch): Known {
   const stored = withoutLog(range);
   if (!known || known.log instanceof Error) return { stored, log: replay(range) };
   const { seq } = known.stored;
@@ -123,6 +123,6 @@ function merge(known: Known | undefined, range: StoredRange): Known {
 }
 
 /** Whether a watcher would see no difference. */
-export function isSameRevision(one: Revision, other: Revision | undefined): boolean {
+export function isSameRevision(one: StoredExecution, other: StoredExecution | undefined): boolean {
   return one.seq === other?.seq && one.cancelRequested === other.cancelRequested;
 }

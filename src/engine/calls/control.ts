@@ -9,9 +9,8 @@ import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
 import type { DurableExecution } from '../contract/DurableExecution.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { load, viewOf } from './read.js';
-import { replay, type Replayed } from '../log/replay.js';
-import type { StoredExecution } from '../store/Store.js';
-import { requirePart } from '../store/storeParts.js';
+import type { Known } from '../log/Known.js';
+import { UnsealedError } from '../store/sealed/UnsealedError.js';
 
 const WHY_NOT_CANCELLABLE: Partial<Record<ExecutionStatus, string>> = {
   completed: 'has completed',
@@ -21,30 +20,29 @@ const WHY_NOT_CANCELLABLE: Partial<Record<ExecutionStatus, string>> = {
 /** The engine's `cancel`. */
 export async function cancel(context: EngineContext, id: string): Promise<DurableExecution> {
   checkArgument('id', id, anId);
-  const answer = await context.callForUser((store) => store.requestCancel(id));
+  const [answer] = await context.callForUser((store) => store.send([{ type: 'cancel', id }]));
   if (answer === 'unknown') throw new NotFoundError(id);
-  if (answer === 'ok') context.announce({ type: 'cancelRequested', id });
+  if (answer === 'ok') context.announce({ type: 'sent', id });
 
-  const stored = await load(context, id);
-  const { status } = stored.summary;
+  const known = await load(context, id);
+  const { status } = known.stored.summary;
   if (answer !== 'ok' && status !== 'failed' && status !== 'cancelled') {
     const why = WHY_NOT_CANCELLABLE[status] ?? 'has begun an irreversible step';
     throw new ConflictError(`Execution ${id} ${why}, and cannot be cancelled`);
   }
   // If it was parked, the flag has woken it.
   if (answer === 'ok' && status !== 'pending') context.announce({ type: 'claimable' });
-  const log = replay(stored);
-  if (log instanceof Error || status !== 'pending') return viewOf(context, stored);
-  return amend(context, stored, log, [{ type: 'cancelRequested' }, { type: 'cancelled' }]);
+  if (known.log instanceof Error || status !== 'pending') return viewOf(context, known);
+  return amend(context, known, [{ type: 'cancelRequested' }, { type: 'cancelled' }]);
 }
 
 /** The engine's `resume`. */
 export async function resume(context: EngineContext, id: string): Promise<DurableExecution> {
   checkArgument('id', id, anId);
-  const stored = await load(context, id);
-  const log = replay(stored);
+  const known = await load(context, id);
+  const { stored, log } = known;
   const isStuck = stored.summary.status === 'stuck';
-  const execution = isStuck ? await amend(context, stored, log, [{ type: 'resumed' }]) : viewOf(context, stored);
+  const execution = await (isStuck ? amend(context, known, [{ type: 'resumed' }]) : viewOf(context, known));
   const wasStuck = isStuck || log instanceof Error || log.resumed;
   if (wasStuck && execution.status !== 'discarded') return execution;
   throw new ConflictError(`Execution ${id} is ${execution.status}, and only a stuck one can be resumed`);
@@ -64,12 +62,11 @@ export async function discard(
 ): Promise<DurableExecution> {
   checkArgument('id', id, anId);
   checkOptionalArguments(options, { note: aNote });
-  requirePart(context.store, 'operating', 'discard');
-  const stored = await load(context, id);
+  const known = await load(context, id);
   const execution =
-    stored.summary.status === 'stuck'
-      ? await amend(context, stored, replay(stored), [{ type: 'discarded', note: options.note }])
-      : viewOf(context, stored);
+    known.stored.summary.status === 'stuck'
+      ? await amend(context, known, [{ type: 'discarded', note: options.note }])
+      : await viewOf(context, known);
   if (execution.status === 'discarded') return execution;
   throw new ConflictError(`Execution ${id} is ${execution.status}, and only a stuck one can be discarded`);
 }
@@ -77,14 +74,14 @@ export async function discard(
 /** If the write is fenced, a worker or another call got there first. What is given shows what came of that. */
 async function amend(
   context: EngineContext,
-  stored: StoredExecution,
-  log: Replayed | Error,
+  { stored, log }: Known,
   facts: readonly Fact[],
 ): Promise<DurableExecution> {
   const { id } = stored;
   const write = amendment(stored, log, facts, context.scheduler.now());
-  const answer = await context.callForUser((store) => store.append(id, write));
-  if (answer === 'ok') countEnding(context, stored.saga, write);
+  const [answer] = await context.callForUser((store) => store.write([write]));
+  if (answer === 'unsealed') throw new UnsealedError();
+  if (answer === 'ok') countEnding(context, stored, write);
   const amended = await load(context, id);
   context.announce({ type: 'appended', id });
   context.announce({ type: 'claimable' });

@@ -1,14 +1,16 @@
 import type { EngineContext } from '../context/EngineContext.js';
-import { aLabel, checkOptionalArguments } from '../contract/arguments.js';
-import type { CountOptions, ExecutionCounts } from '../contract/Listing.js';
-import { requirePart } from '../store/storeParts.js';
+import { anIntegerIn, checkOptionalArguments, MAX_INT32 } from '../contract/arguments.js';
+import type { CountOptions, ExecutionCounts, Filter } from '../contract/Listing.js';
+import { toStoreFilter } from './filter.js';
 
-/** Counting stops here, so that it costs the same however much is stored. */
-const CAP = 10_000;
-
-/** The engine's `count`. */
-export async function count(context: EngineContext, options: CountOptions = {}): Promise<ExecutionCounts> {
-  checkOptionalArguments(options, { saga: aLabel, owner: aLabel });
-  const store = requirePart(context.store, 'operating', 'count');
-  return context.callForUser(() => store.count({ saga: options.saga, owner: options.owner, cap: CAP }));
+/** The engine's `count`. Counting stops at a limit, so that it costs the same however much is stored. */
+export async function count(
+  { callForUser }: EngineContext,
+  given: Filter = {},
+  options: CountOptions = {},
+): Promise<ExecutionCounts> {
+  const filter = toStoreFilter(given);
+  checkOptionalArguments(options, { limit: anIntegerIn(1, MAX_INT32) });
+  const { limit = 10_000 } = options;
+  return callForUser((store) => store.count(filter, limit));
 }

@@ -5,20 +5,20 @@ import type { Outline } from '../../../operators/saga/events/SagaEvent.js';
 import { initialState, type SagaState } from '../../../operators/saga/state/state.js';
 import { isMoment, rule } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
+import { nodePathsOf } from '../context/nodePaths.js';
 import { aLabel, anId, anIntegerIn, checkOptionalArguments, MAX_INT32, toMilliseconds } from '../contract/arguments.js';
 import type { SubmitOptions } from '../contract/Submission.js';
 import { type Encoded, encodeValue } from '../encoding/valueEncoding.js';
 import { encodeRecord } from '../log/records.js';
 import { summaryAfter } from '../log/views.js';
 import type { ExecutionIdentity, NewExecution } from '../store/Store.js';
-import { requirePart } from '../store/storeParts.js';
 
 /** A submission that has been checked, and is not stored yet. Every execution begins as one. */
 export interface Draft extends ExecutionIdentity {
   readonly outline: Outline;
+  readonly nested: readonly string[] | undefined;
   readonly input: Encoded;
-  readonly priority: number | undefined;
-  readonly at: number;
+  readonly priority: number;
   /** When its delay ends. */
   readonly wakeAt: number | undefined;
   /** The tick of a schedule that it stands for. */
@@ -43,7 +43,7 @@ const OPTIONS = {
 
 /** Checks a submission. Its input is parsed here, once: what is stored is what the steps get. */
 export async function toDraft(
-  { catalog, store, scheduler }: EngineContext,
+  { catalog, scheduler }: EngineContext,
   saga: string,
   given: unknown,
   options: SubmitOptions,
@@ -51,9 +51,9 @@ export async function toDraft(
 ): Promise<Draft> {
   checkOptionalArguments(options, OPTIONS);
   const { id = newId(), owner, partition, delay = 0, priority = 0 } = options;
-  if (delay !== 0) requirePart(store, 'submitting', 'delay');
-  if (priority !== 0) requirePart(store, 'submitting', 'priority');
-  const { version, schema, outline } = catalog.current(saga);
+  const plan = catalog.current(saga);
+  const { version, schema, outline } = plan;
+  const { nested } = nodePathsOf(plan);
   const input = encode(schema ? (await parseInput(saga, schema, given)).value : given, 'The input');
 
   const at = scheduler.now();
@@ -61,18 +61,47 @@ export async function toDraft(
   if (due > LAST_DATE) throw new InvalidArgumentError('delay', 'over by the last moment that a Date can hold', delay);
   const wakeAt = due > at ? Math.ceil(due) : undefined;
   const run = options.id === undefined ? undefined : newId().slice(-12);
-  return { id, saga, version, owner, partition, outline, input, priority: priority || undefined, at, wakeAt, run };
+  return {
+    id,
+    saga,
+    version,
+    owner,
+    partition,
+    labels: undefined,
+    createdAt: at,
+    outline,
+    nested,
+    input,
+    priority,
+    wakeAt,
+    run,
+  };
 }
 
 /** A draft as a store takes it, with the first record of its log, and the state that this record gives. */
 export function toNewExecution(draft: Draft, now: number): { execution: NewExecution; state: SagaState } {
-  const { id, saga, version, owner, partition, outline, input, priority, at, wakeAt, scheduledAt, run, trace } = draft;
-  const queued = { type: 'queued', at, percent: 0, version, ...outline, wakeAt, scheduledAt, run, trace } as const;
+  const { id, saga, version, owner, partition, labels, createdAt, priority } = draft;
+  const { outline, nested, input, wakeAt, scheduledAt, run, trace, createdAt: at } = draft;
+  const queued = {
+    type: 'queued',
+    at,
+    percent: 0,
+    version,
+    ...outline,
+    nested,
+    wakeAt,
+    scheduledAt,
+    run,
+    trace,
+  } as const;
   const state = initialState(version, outline, at);
   const record = encodeRecord(queued, input);
-  const summary = summaryAfter(state, [queued], undefined, wakeAt);
+  const summary = summaryAfter(state, wakeAt);
   const delay = wakeAt === undefined ? undefined : Math.max(wakeAt - now, 0);
-  return { execution: { id, saga, version, owner, partition, priority, delay, record, summary }, state };
+  return {
+    execution: { id, saga, version, owner, partition, labels, createdAt, priority, delay, record, summary },
+    state,
+  };
 }
 
 /** Node joins a UUID from twenty pieces, which take ten times its size until something makes one string of them. */

@@ -4,8 +4,6 @@ import type { HistoryPage, PageOptions } from '../contract/History.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { type Place, type Stretch, toHistory } from '../log/history.js';
 import { undecodable } from '../store/sealed/Reads.js';
-import { hasPart } from '../store/storeParts.js';
-import { load } from './read.js';
 
 const aCursor = matching('the cursor of an earlier page', /^from(-\d{1,8}){3}$/);
 
@@ -32,14 +30,9 @@ function toPlace(cursor = ''): Place {
   return { record, event, signal };
 }
 
-async function readStretch(context: EngineContext, id: string, from: Place, limit: number): Promise<Stretch> {
-  const { store, callForUser } = context;
-  if (!hasPart(store, 'ranges')) {
-    const { records, signals, seq } = await load(context, id);
-    return { records: records.slice(from.record, from.record + limit), signals: signals?.slice(from.signal), seq };
-  }
-  const [range] = await callForUser(() =>
-    store.readSince([{ id, from: from.record, limit, signalsFrom: from.signal }]),
+async function readStretch({ callForUser }: EngineContext, id: string, from: Place, limit: number): Promise<Stretch> {
+  const [range] = await callForUser((store) =>
+    store.read([{ id, from: from.record, signalsFrom: from.signal, limit }]),
   );
   if (!range) throw new NotFoundError(id);
   const sealed = undecodable(range);

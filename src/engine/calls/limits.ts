@@ -2,7 +2,6 @@ import { isObject, rule } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { aLabel, anIntegerIn, checkArgument, checkOptionalArguments, MAX_INT32 } from '../contract/arguments.js';
 import type { Limit, SagaLimit } from '../contract/Limit.js';
-import { requirePart } from '../store/storeParts.js';
 
 const MAXIMA = { maxActive: anIntegerIn(0, MAX_INT32), maxActivePerOwner: anIntegerIn(0, MAX_INT32) };
 
@@ -19,13 +18,11 @@ export async function setLimit(context: EngineContext, saga: string, limit: Limi
   checkOptionalArguments(limit, MAXIMA);
   const { maxActive, maxActivePerOwner } = limit;
   if (maxActive !== undefined || maxActivePerOwner !== undefined) context.catalog.current(saga);
-  const store = requirePart(context.store, 'limits', 'setLimit');
-  await context.callForUser(() => store.setLimit({ saga, maxActive, maxActivePerOwner }));
+  await context.callForUser((store) => store.configure({ type: 'limit', saga, maxActive, maxActivePerOwner }));
   context.announce({ type: 'claimable' });
 }
 
 /** The engine's `limits`. */
 export async function limits(context: EngineContext): Promise<readonly SagaLimit[]> {
-  const store = requirePart(context.store, 'limits', 'limits');
-  return context.callForUser(() => store.listLimits());
+  return context.callForUser((store) => store.listLimits());
 }

@@ -1,54 +1,56 @@
 import { defer, ignoreElements, map, mergeMap, type Observable, type OperatorFunction, pipe, retry, tap } from 'rxjs';
 import { processTasks } from '../../../operators/tasks/processTasks.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import { lacksLog, LONG_LOG, readAlone } from '../context/longLogs.js';
+import { HEAVY } from '../context/Pacer.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
+import { MAX_INT32 } from '../contract/arguments.js';
+import { LONG_LOG } from '../log/sizes.js';
 import { undecodable } from '../store/sealed/Reads.js';
-import type { StoreRanges } from '../store/parts/ranges.js';
-import { hasPart } from '../store/storeParts.js';
-import type { WatchedExecution } from './WatchedExecution.js';
+import type { Store } from '../store/Store.js';
+import type { Stretch, WatchedExecution } from './WatchedExecution.js';
 
 const MAX_BATCH = 100;
 
+type Answer = Stretch | Error | undefined;
+
 /**
- * Reads each execution that comes in, and hands it the answer. Those that come during one read share the next. A
- * store that cannot read ranges reads each whole. A failed read is retried, unless the store's schema is newer.
+ * Reads each execution that comes in, and hands it the answer. Those that come during one read share the next.
+ * A failed read is retried, unless the store's schema is newer.
  */
 export function readWatched(context: EngineContext): OperatorFunction<WatchedExecution, never> {
-  const { store } = context;
-  return hasPart(store, 'ranges')
-    ? pipe(
-        readInBatches(context, store),
-        mergeMap((long) => readOne(context, long, LONG_LOG.size)),
-      )
-    : mergeMap((watched) => readOne(context, watched, 0));
+  return pipe(
+    readInBatches(context),
+    mergeMap((long) => readAlone(context, long)),
+  );
+}
+
+/** Reads the records that are new to each. A snapshot shows no signal. */
+async function readNews(store: Store, batch: readonly WatchedExecution[], maxSize?: number): Promise<Answer[]> {
+  for (const watched of batch) watched.beginRead();
+  const ranges = batch.map(({ id, folded }) => ({ id, from: folded, signalsFrom: MAX_INT32, maxSize, watch: true }));
+  const found = await store.read(ranges);
+  return ranges.map(({ from }, index) => {
+    const stored = found[index];
+    return stored && (undecodable(stored) ?? { from, ...stored });
+  });
+}
+
+function isLeftOut(answer: Answer): boolean {
+  return answer !== undefined && !(answer instanceof Error) && answer.records.length === 0 && answer.seq > answer.from;
 }
 
 /** Passes on those of which too much is new to come with the others. */
-function readInBatches(
-  context: EngineContext,
-  store: StoreRanges,
-): OperatorFunction<WatchedExecution, WatchedExecution> {
-  const readBatch = (batch: readonly WatchedExecution[]): Observable<WatchedExecution[]> => {
-    const read = () => {
-      for (const watched of batch) watched.beginRead();
-      return store.readSince(batch.map(({ id, folded }) => ({ id, from: folded, maxLog: LONG_LOG.from })));
-    };
-    return context.callWithDeadline(read).pipe(
-      retry({ delay: storeRetryDelay(context) }),
-      map((ranges) => {
-        const byId = new Map(ranges.map((range) => [range.id, range]));
-        const long: WatchedExecution[] = [];
-        for (const watched of batch) {
-          const range = byId.get(watched.id);
-          const error = range && undecodable(range);
-          if (range && !error && lacksLog(range, range.from)) long.push(watched);
-          else watched.endRead(error ?? range);
-        }
-        return long;
-      }),
-    );
-  };
+function readInBatches(context: EngineContext): OperatorFunction<WatchedExecution, WatchedExecution> {
+  const readBatch = (batch: readonly WatchedExecution[]): Observable<WatchedExecution[]> =>
+    context
+      .callWithDeadline((store) => readNews(store, batch, LONG_LOG))
+      .pipe(
+        retry({ delay: storeRetryDelay(context) }),
+        map((answers) => {
+          for (const [index, answer] of answers.entries()) if (!isLeftOut(answer)) batch[index]?.endRead(answer);
+          return batch.filter((_, index) => isLeftOut(answers[index]));
+        }),
+      );
 
   return (asking) =>
     defer(() => {
@@ -69,19 +71,8 @@ function readInBatches(
     });
 }
 
-function readOne(context: EngineContext, watched: WatchedExecution, size: number): Observable<never> {
-  const { id } = watched;
-  const read = context.callWithDeadline(async (store) => {
-    watched.beginRead();
-    const from = watched.folded;
-    if (!watched.findings.observed) return undefined;
-    if (hasPart(store, 'ranges')) {
-      const [range] = await store.readSince([{ id, from }]);
-      return range && (undecodable(range) ?? range);
-    }
-    const stored = await readAlone(store, id);
-    return stored && !(stored instanceof Error) ? { ...stored, from: 0 } : stored;
-  });
-  const takenIn = read.pipe(tap((answer) => watched.endRead(answer)));
-  return context.paced(size, takenIn).pipe(retry({ delay: storeRetryDelay(context) }), ignoreElements());
+function readAlone(context: EngineContext, watched: WatchedExecution): Observable<never> {
+  const read = context.callWithDeadline(async (store) => (watched.findings.observed ? readNews(store, [watched]) : []));
+  const takenIn = read.pipe(tap(([answer]) => watched.endRead(answer)));
+  return context.paced(HEAVY, takenIn).pipe(retry({ delay: storeRetryDelay(context) }), ignoreElements());
 }

@@ -5,9 +5,11 @@ import { anId, checkArgument } from '../contract/arguments.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { isSameValue } from '../encoding/isSameValue.js';
 import { encodeValue } from '../encoding/valueEncoding.js';
-import { decodeSignal, encodeSignal } from '../log/records.js';
-import { replay } from '../log/replay.js';
-import { requirePart } from '../store/storeParts.js';
+import { UnstorableValueError } from '../encoding/valueLimits.js';
+import { encodeSignal } from '../log/records.js';
+import type { Replayed } from '../log/replay.js';
+import { MAX_SIZE } from '../log/sizes.js';
+import { UnsealedError } from '../store/sealed/UnsealedError.js';
 import { load } from './read.js';
 
 /**
@@ -25,23 +27,41 @@ export async function signal(
 ): Promise<void> {
   const { catalog, callForUser, announce, scheduler } = context;
   checkArgument('id', id, anId);
-  const store = requirePart(context.store, 'signals', 'signals');
-  let stored = await load(context, id);
-  if (saga !== undefined && stored.saga !== saga) throw new NotFoundError(id);
-  const parsed = await parseSignal(catalog.find(stored.saga, stored.version), path, given);
-  const value = encodeValue(parsed.value, `The signal for "${path}"`);
+  let known = await load(context, id);
+  if (saga !== undefined && known.stored.saga !== saga) throw new NotFoundError(id);
+  const parsed = await parseSignal(catalog.find(known.stored.saga, known.stored.version), path, given);
+  const what = `The signal for "${path}"`;
+  const value = encodeValue(parsed.value, what);
 
-  for (; ; stored = await load(context, id)) {
-    const first = stored.signals?.find((known) => known.path === path);
-    if (first && isSameValue(decodeSignal(first.value), value)) return;
+  for (; ; known = await load(context, id)) {
+    const { stored, log, signals } = known;
+    const first = signals.values.get(path);
+    if (first && isSameValue(first, value)) return;
     if (first) throw otherValueError(path);
 
-    const log = replay(stored);
     if (log instanceof Error) throw new ConflictError(log.message);
+    if (signals.damage) throw new ConflictError(signals.damage.message);
     checkOpen(log.state, path, stored.cancelRequested, scheduler.now());
-    const write = { path, value: encodeSignal(value, scheduler.now()), seenSeq: stored.seq };
-    if ((await callForUser(() => store.signal(id, write))) === 'ok') break;
+    const text = encodeSignal(value, scheduler.now());
+    const message = { type: 'signal', id, path, value: text, seenSeq: stored.seq, maxSize: roomFor(log) } as const;
+    const [answer] = await callForUser((store) => store.send([message]));
+    if (answer === 'ok') break;
+    if (answer === 'unsealed') throw new UnsealedError();
+    if (answer === 'full') {
+      throw new UnstorableValueError(
+        `${what} cannot be stored: execution ${id} would pass its limit of 64 MiB`,
+        'size',
+      );
+    }
   }
-  announce({ type: 'signalled', id });
+  announce({ type: 'sent', id });
   announce({ type: 'claimable' });
+}
+
+/**
+ * The size that signals may bring an execution to. Each is stored again as the output of its wait, so those that have
+ * not been taken may fill only half of the room that is left.
+ */
+function roomFor({ size, sizeOfTakenSignals }: Replayed): number {
+  return Math.floor((MAX_SIZE + size + sizeOfTakenSignals) / 2);
 }

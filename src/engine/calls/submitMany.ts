@@ -5,9 +5,8 @@ import type { DurableExecution } from '../contract/DurableExecution.js';
 import type { SubmitOptions } from '../contract/Submission.js';
 import { encodeValue } from '../encoding/valueEncoding.js';
 import { UnstorableValueError } from '../encoding/valueLimits.js';
-import { requirePart } from '../store/storeParts.js';
 import { type Draft, toDraft } from './draft.js';
-import { type Create, storeDrafts } from './storeDrafts.js';
+import type { SubmitInOrder } from './submitInOrder.js';
 
 const MAX_ENTRIES = 1_000;
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -21,13 +20,13 @@ type Entry = SubmitOptions & { readonly saga: string; readonly input: unknown };
 /** The engine's `submitMany`. */
 export async function submitMany(
   context: EngineContext,
+  submitInOrder: SubmitInOrder,
   entries: readonly Entry[],
   options: Pick<SubmitOptions, 'transaction'> = {},
 ): Promise<DurableExecution[]> {
   checkArgument('entries', entries, anArray);
   checkArgument('entries.length', entries.length, fewEnough);
   checkArgument('options', options, anObject);
-  const store = requirePart(context.store, 'submitting', 'submitMany');
 
   const encode = encoderOfBatch();
   const draftOf = async (entry: Entry): Promise<Draft> => {
@@ -36,12 +35,12 @@ export async function submitMany(
     return toDraft(context, entry.saga, entry.input, entry, encode);
   };
   // All are begun before any is awaited, so that each input is read when `submit` would have read it.
-  const drafts = (await Promise.allSettled(Array.from(entries, draftOf))).map((result, index) => {
-    if (result.status === 'rejected') throw blame(result.reason, index);
-    return result.value;
-  });
-  const create: Create = (executions) => context.callForUser(() => store.createMany(executions));
-  return storeDrafts(context, drafts, { create, transaction: options.transaction, blame });
+  const draftAll = async (): Promise<Draft[]> =>
+    (await Promise.allSettled(Array.from(entries, draftOf))).map((result, index) => {
+      if (result.status === 'rejected') throw blame(result.reason, index);
+      return result.value;
+    });
+  return submitInOrder(entries, draftAll, options.transaction, blame);
 }
 
 /** Encodes inputs until they are too large together, and from then on none. */

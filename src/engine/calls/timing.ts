@@ -2,6 +2,7 @@ import { Cron } from 'croner';
 import { textRule } from '../../../operators/support/check.js';
 import { checkArgument, matching } from '../contract/arguments.js';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
+import { leapOver, wallTimeAt } from './clockChanges.js';
 import { ambiguityOf } from './cronDialects.js';
 
 /** What decides the moments of a schedule's ticks. */
@@ -48,15 +49,33 @@ export function checkTiming(timing: Timing, now: number): void {
 
 /** The first tick later than `moment`. */
 export function tickAfter(timing: Timing, moment: number): number | undefined {
+  const next = nextRun(timing, moment);
+  return next && Math.min(next, madeUpTickAfter(timing, moment) ?? next);
+}
+
+/**
+ * If the clocks skip the time of the next tick, it comes as they change. Croner sees to that only for some patterns
+ * and zones. A pattern that also has the time which the clocks show instead loses nothing.
+ */
+function madeUpTickAfter({ cron, timezone }: Timing, moment: number): number | undefined {
+  if (timezone === 'UTC') return undefined;
+  const onTheWall = { cron, timezone: 'UTC' };
+  const wallTime = nextRun(onTheWall, wallTimeAt(timezone, moment));
+  const leap = wallTime === undefined ? undefined : leapOver(timezone, wallTime);
+  if (wallTime === undefined || !leap) return undefined;
+  const instead = wallTime + leap.length;
+  return nextRun(onTheWall, instead - 1) === instead ? undefined : leap.at;
+}
+
+function nextRun(timing: Timing, moment: number): number | undefined {
   return toCron(timing).nextRun(new Date(moment))?.getTime();
 }
 
 /** Of the ticks from `dueAt` to `now` the latest, which alone is run, and the tick that follows it. */
 export function catchUp(timing: Timing, dueAt: number, now: number): { scheduledAt: number; nextAt?: number } {
-  const cron = toCron(timing);
-  const next = cron.nextRun(new Date(now));
-  const [latest] = cron.previousRuns(1, next ?? new Date(now));
-  return { scheduledAt: Math.max(latest?.getTime() ?? dueAt, dueAt), nextAt: next?.getTime() };
+  const next = nextRun(timing, now);
+  const [latest] = toCron(timing).previousRuns(1, new Date(next ?? now));
+  return { scheduledAt: Math.max(latest?.getTime() ?? dueAt, dueAt), nextAt: tickAfter(timing, now) };
 }
 
 /**

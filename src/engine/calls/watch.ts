@@ -31,15 +31,14 @@ import { type Finding, isSameRevision, WatchedExecution } from './WatchedExecuti
  * all executions find those that have changed.
  */
 export function createWatch(context: EngineContext): (id: string) => Observable<DurableExecution> {
-  const { callWithDeadline, changes, heldHere, period, scheduler } = context;
+  const { callWithDeadline, changes, heldHere, logs, period, scheduler } = context;
   const watchedById = new Map<string, WatchedExecution>();
   const toRead = new Subject<WatchedExecution>();
 
   const poll = (): Observable<unknown> => {
     const polled = [...watchedById.values()];
-    return callWithDeadline((store) => store.peek(polled.map(({ id }) => id))).pipe(
-      map((revisions) => new Map(revisions.map((revision) => [revision.id, revision]))),
-      tap((revisions) => polled.forEach((watched) => watched.refreshUnlessAt(revisions.get(watched.id)))),
+    return callWithDeadline((store) => store.read(polled.map(({ id }) => ({ id, limit: 0, watch: true })))).pipe(
+      tap((found) => polled.forEach((watched, index) => watched.refreshUnlessAt(found[index]))),
       // A watcher outlasts an outage: the next poll asks again.
       catchError(() => EMPTY),
     );
@@ -50,7 +49,7 @@ export function createWatch(context: EngineContext): (id: string) => Observable<
     if (!watched) return;
     if ('write' in change) watched.written(change.write);
     else if (change.type === 'left') watched.left();
-    else if (change.type === 'cancelRequested') watched.refresh();
+    else if (change.type === 'sent') watched.refresh();
     // While a worker of this engine holds it, the store only echoes that worker's writes.
     else if (change.type === 'appended' && !heldHere.has(change.id)) watched.refresh();
   };
@@ -64,7 +63,7 @@ export function createWatch(context: EngineContext): (id: string) => Observable<
   /** A new watcher causes a read, and ignores one that is under way: that may predate its own submit or resume. */
   const findingsFromNow = (id: string): Observable<Finding> => {
     checkArgument('id', id, anId);
-    const watched = watchedById.get(id) ?? new WatchedExecution(id, (stale) => toRead.next(stale));
+    const watched = watchedById.get(id) ?? new WatchedExecution(id, logs.peek(id), (stale) => toRead.next(stale));
     watchedById.set(id, watched);
     const { findings, readsBegun } = watched;
     const readNow = EMPTY.pipe(tap({ subscribe: () => watched.refresh() }));

@@ -4,8 +4,8 @@ import type { Saga } from '../../../operators/saga/definition/Saga.js';
 import { brand } from '../../../operators/support/brand.js';
 import { check, rule, show, textRule } from '../../../operators/support/check.js';
 import { aLabel } from '../contract/arguments.js';
-import type { Store } from '../store/Store.js';
-import { requirePart } from '../store/storeParts.js';
+import type { Definition } from '../store/Store.js';
+import { nodePathsOf } from './nodePaths.js';
 
 /** The engine has no saga of this name to submit. */
 export class UnknownSagaError extends Error {
@@ -38,8 +38,12 @@ export class Catalog {
   }
 
   /** Every name and version that can be run. */
-  get definitions(): { readonly name: string; readonly version: number }[] {
-    return Array.from(this.#byVersion.values(), ({ name, version }) => ({ name, version }));
+  get definitions(): Definition[] {
+    return Array.from(this.#byVersion.values(), (plan) => ({
+      name: plan.name,
+      version: plan.version,
+      shape: nodePathsOf(plan).shape,
+    }));
   }
 
   /** The names that can be submitted. */
@@ -59,20 +63,6 @@ export class Catalog {
     const plan = this.#byVersion.get(keyOf(name, version));
     if (!plan) throw new UnknownSagaError(keyOf(name, version));
     return plan;
-  }
-
-  /** Refuses, by name, a wait that the store cannot keep. */
-  checkAgainst(store: Store): void {
-    // The set grows as it is walked.
-    const plans = new Set(this.#byVersion.values());
-    for (const { name, nodes } of plans) {
-      for (const node of nodes) {
-        const feature = `the ${node.kind} "${node.name}" of saga "${name}"`;
-        if ('plan' in node) plans.add(node.plan);
-        if ('due' in node) requirePart(store, 'parking', feature);
-        if (node.kind === 'waitFor') requirePart(store, 'signals', feature);
-      }
-    }
   }
 
   #add(option: string, saga: Saga): Plan {

@@ -1,32 +1,20 @@
 import { EMPTY, firstValueFrom, from, merge, Observable, type SchedulerLike, share, Subject } from 'rxjs';
 import type { Hooks } from '../../../operators/attempt/Telemetry.js';
-import { brand } from '../../../operators/support/brand.js';
 import { after, steadyNow } from '../../../operators/support/timers.js';
 import type { Catalog } from './Catalog.js';
 import { LIGHT, Pacer } from './Pacer.js';
+import type { KnownWithSignals } from '../log/Known.js';
+import { LogCache } from '../log/LogCache.js';
+import type { SealedStore } from '../store/sealed/sealedStore.js';
 import { SchemaVersionError } from '../store/SchemaVersionError.js';
 import type { Append, Store, StoreChange } from '../store/Store.js';
 import { UndecodableError } from '../encoding/UndecodableError.js';
-import { encodeError } from '../encoding/storedError.js';
-
-/** The store failed, or did not answer in time. A write may still have been stored, and is safe to repeat. */
-export class StoreUnavailableError extends Error {
-  static {
-    brand(this, 'StoreUnavailableError');
-  }
-
-  override readonly name = 'StoreUnavailableError';
-
-  constructor(cause: unknown) {
-    const { message, code } = encodeError(cause);
-    super(`The store is unavailable: ${message || code}`, { cause });
-  }
-}
+import { StoreUnavailableError } from '../contract/StoreUnavailableError.js';
 
 /** An engine's options, checked, with their defaults filled in. */
 export interface EngineSettings {
   readonly catalog: Catalog;
-  readonly store: Store;
+  readonly store: SealedStore;
   readonly lease: number;
   readonly period: number;
   readonly storeTimeout: number;
@@ -38,8 +26,8 @@ export interface EngineSettings {
 export type Change =
   | StoreChange
   | { readonly type: 'appended'; readonly id: string; readonly write: Append }
-  /** A worker has parked something, so the next wake may be sooner. */
-  | { readonly type: 'parked' }
+  /** A parked or delayed execution comes due after this span, if it is set. */
+  | { readonly type: 'due'; readonly wakeIn: number | undefined }
   /** The worker is done with its claim. */
   | { readonly type: 'left'; readonly id: string };
 
@@ -55,11 +43,14 @@ export interface EngineContext extends EngineSettings {
   readonly callWithDeadline: <T>(call: (store: Store) => Promise<T>, deadline?: number) => Observable<T>;
   /** One call of the store on a user's behalf, which fails with a {@link StoreUnavailableError}. */
   readonly callForUser: <T>(call: (store: Store) => Promise<T>) => Promise<T>;
+  readonly logs: LogCache;
+  /** Reads and folds one execution on a user's behalf. */
+  readonly readForUser: (id: string) => Promise<KnownWithSignals | undefined>;
   /**
-   * Runs a submission of `size` bytes once those before it leave room. It is not for one inside a user's transaction,
-   * which the others may be waiting for.
+   * Runs a submission of `size` bytes, which has waited `since` then, once those before it leave room. It is not for
+   * one inside a user's transaction, which the others may be waiting for.
    */
-  readonly inTurn: <T>(size: number, submit: () => Promise<T>) => Promise<T>;
+  readonly inTurn: <T>(size: number, since: number, submit: () => Promise<T>) => Promise<T>;
   /** Holds back a worker's or watcher's call that moves `size` bytes, while too many others do. */
   readonly paced: <T>(size: number, call: Observable<T>) => Observable<T>;
 }
@@ -83,6 +74,7 @@ export function createContext(settings: EngineSettings): EngineContext {
     });
 
   const transfers = new Pacer(scheduler);
+  const logs = new LogCache(store);
 
   return {
     ...settings,
@@ -91,8 +83,29 @@ export function createContext(settings: EngineSettings): EngineContext {
     heldHere: new Set(),
     callWithDeadline,
     callForUser,
+    logs,
+    readForUser: reader(logs, callForUser),
     inTurn: submissionQueue(settings),
     paced: (size, call) => (size > LIGHT ? transfers.pace(size, call) : call),
+  };
+}
+
+/** Of many calls at once for a log that is not kept, one goes first. If it is long, the others read only what is new. */
+function reader(logs: LogCache, callForUser: EngineContext['callForUser']): EngineContext['readForUser'] {
+  const firstReads = new Map<string, Promise<unknown>>();
+  const read: EngineContext['readForUser'] = async (id) => {
+    const known = await callForUser(() => logs.read(id));
+    if (known instanceof Error) throw known;
+    return known;
+  };
+
+  return (id) => {
+    if (logs.peek(id)) return read(id);
+    const first = firstReads.get(id);
+    if (first) return first.then(() => read(id));
+    const reading = read(id).finally(() => firstReads.delete(id));
+    firstReads.set(id, reading);
+    return reading;
   };
 }
 
@@ -101,8 +114,8 @@ function submissionQueue({ scheduler, storeTimeout }: EngineSettings): EngineCon
   const pacer = new Pacer(scheduler);
   let outage: { readonly at: number; readonly error: StoreUnavailableError } | undefined;
 
-  return (size, submit) => {
-    const deadline = steadyNow(scheduler) + storeTimeout;
+  return (size, since, submit) => {
+    const deadline = since + storeTimeout;
     return pacer.run(size, async () => {
       if (outage && outage.at >= deadline) throw outage.error;
       try {

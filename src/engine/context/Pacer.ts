@@ -3,10 +3,12 @@ import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { Fifo, type Link } from '../../../operators/support/Fifo.js';
 import { YieldGuard } from '../../../operators/support/YieldGuard.js';
 
-/** The most bytes of values that are on their way at once. As text they take up to four times as much. */
+/** The most bytes of values that are on their way at once. */
 export const BUDGET = 2 * 2 ** 20;
 /** What the smallest call counts as. */
 export const LIGHT = BUDGET / 1_024;
+/** What the read of a long log counts as. */
+export const HEAVY = BUDGET / 2;
 
 interface Turn {
   readonly size: number;

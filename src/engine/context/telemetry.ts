@@ -2,7 +2,7 @@ import type { ExecutionTrace } from '../../../operators/attempt/Telemetry.js';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import type { Replayed } from '../log/replay.js';
 import { fromStoredSummary, toSummary } from '../log/views.js';
-import type { Append, Claim } from '../store/Store.js';
+import type { Append, Claim, ListedExecution } from '../store/Store.js';
 import type { EngineContext } from './EngineContext.js';
 
 /** Tells telemetry that a claim begins to run. It knows when that was due only if it is new, or its wait has ended. */
@@ -19,6 +19,7 @@ export function traceClaim(
 }
 
 /** Tells telemetry of a write that was stored, if it ended its execution. */
-export function countEnding({ telemetry }: EngineContext, saga: string, { summary }: Append): void {
-  if (hasEnded(summary.status)) telemetry?.ended(saga, fromStoredSummary(summary));
+export function countEnding({ telemetry }: EngineContext, { saga, createdAt }: ListedExecution, write: Append): void {
+  const { summary } = write;
+  if (hasEnded(summary.status)) telemetry?.ended(saga, fromStoredSummary({ createdAt, summary }));
 }

@@ -9,14 +9,18 @@ export interface DurableExecution<I = unknown, O = object> extends Execution<I, 
   readonly priority?: number;
   /** Whether `cancel` would be accepted. */
   readonly cancellable: boolean;
-  /** What keeps a pending execution from starting, other than its `wakeAt` or a want of workers. `get` sets it. */
+  /** What keeps it from going on, other than its `wakeAt` or a want of workers. `get` sets it. */
   readonly blockedBy?: Blocker;
   /** What was said when it was discarded. */
   readonly note?: string;
 }
 
-/** What a pending execution waits for. A later release may add a type. */
+/** What keeps an execution from going on. A later release may add a type. */
 export type Blocker =
+  /** Its saga is paused. */
+  | { readonly type: 'pause' }
+  /** A worker has left it to others, because its definition `lacks` these nodes, and no other has gone on with it. */
+  | { readonly type: 'definition'; readonly lacks: readonly string[] }
   /** The execution `id`, which is `owner`'s, is first in its partition. */
   | { readonly type: 'partition'; readonly id: string; readonly owner?: string }
   /** Its saga, or its owner's share of that saga, is at this limit. */

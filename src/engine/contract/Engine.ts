@@ -6,7 +6,7 @@ import type { Store } from '../store/Store.js';
 import type { DurableExecution, ExecutionOf, InputOf, SagaNamed } from './DurableExecution.js';
 import type { HistoryPage, PageOptions } from './History.js';
 import type { Limit, SagaLimit } from './Limit.js';
-import type { CountOptions, ExecutionCounts, ExecutionPage, ListOptions } from './Listing.js';
+import type { CountOptions, ExecutionCounts, ExecutionPage, Filter, ListOptions } from './Listing.js';
 import type { SagaHandle } from './SagaHandle.js';
 import type { Schedule, ScheduleConfig, SchedulePage, SchedulesOptions } from './Schedule.js';
 import type { Submission, SubmitOptions, Submitted } from './Submission.js';
@@ -21,9 +21,17 @@ export interface EngineConfig<S extends Saga = Saga> {
   store: Store;
   /** Encrypts values and errors before they are stored. See {@link aesGcm}. Default: they are stored in the clear. */
   codec?: Codec;
+  /**
+   * A store that has been written through a codec refuses values in the clear. `false` ends that: this engine stores
+   * values in the clear, uses its `codec` only to read, and lets other engines do so too.
+   */
+  encrypt?: boolean;
   /** Reports spans and metrics. See `openTelemetry` in `rxjs-juggle/otel`. Default: none. */
   telemetry?: Telemetry;
-  /** Milliseconds without a heartbeat after which another worker may take an execution over. Default: 30,000. */
+  /**
+   * Milliseconds without a heartbeat after which another worker may take an execution over.
+   * Default: 30,000, and 180,000 on IndexedDB.
+   */
   lease?: number;
   /** Milliseconds between the polls of `work` and `watch`. Default: 1,000. */
   period?: number;
@@ -58,8 +66,8 @@ export interface Engine<S extends Saga = Saga> {
    * It is a `ConflictError` for an execution that was never stuck.
    */
   readonly resume: (id: string) => Promise<DurableExecution>;
-  /** Deletes the executions that ended before a time, except stuck ones, and gives their number. */
-  readonly prune: (options: { finishedBefore: Date | number }) => Promise<number>;
+  /** Deletes the finished executions that match, and gives their number. It never deletes a stuck one. */
+  readonly prune: (filter: Filter & { finishedBefore: Date | number }) => Promise<number>;
   /** The execution now and as it changes, until any ending. It may skip snapshots, and errors for an unknown id. */
   readonly watch: (id: string) => Observable<DurableExecution>;
   /** Each subscription is one worker. Closing or unsubscribing suspends its executions, and rolls nothing back. */
@@ -103,8 +111,8 @@ export interface Engine<S extends Saga = Saga> {
    * more. It is a `ConflictError` for any other execution. The note has up to 4,096 characters.
    */
   readonly discard: (id: string, options?: { note?: string }) => Promise<DurableExecution>;
-  /** How many executions have each status, up to 10,000 of each. */
-  readonly count: (options?: CountOptions) => Promise<ExecutionCounts>;
+  /** How many of the executions that match have each status, by default up to 10,000 of each. */
+  readonly count: (filter?: Filter, options?: CountOptions) => Promise<ExecutionCounts>;
   /** One page of what happened to an execution, oldest first. It is a `NotFoundError` for an unknown id. */
   readonly history: (id: string, options?: PageOptions) => Promise<HistoryPage>;
 }

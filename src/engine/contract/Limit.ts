@@ -13,4 +13,5 @@ export interface SagaLimit extends Limit {
   readonly saga: string;
   /** How many executions of the saga count towards it now. */
   readonly active: number;
+  readonly paused: boolean;
 }

@@ -1,14 +1,28 @@
 import type { ExecutionStatus } from '../../../operators/saga/events/Execution.js';
 import type { ExecutionSummary } from './DurableExecution.js';
 
-/** Which executions to list. */
-export interface ListOptions {
-  status?: ExecutionStatus;
+/** Which executions to list, count or prune. Each member that is given must match. */
+export interface Filter {
+  /** The start of the id, or all of it. */
+  idPrefix?: string;
   saga?: string;
+  version?: number;
+  /** One status, or any of several. */
+  status?: ExecutionStatus | readonly ExecutionStatus[];
   owner?: string;
   partition?: string;
+  /** Only those that have all of these labels. */
+  labels?: Readonly<Record<string, string>>;
   /** Only those that have an open `waitFor`, or with `false` have none. */
   waitingForSignal?: boolean;
+  createdAfter?: Date | number;
+  createdBefore?: Date | number;
+  /** Only those that finished before this moment. A stuck execution has not finished. */
+  finishedBefore?: Date | number;
+}
+
+/** Which executions to list, and which page of them. */
+export interface ListOptions extends Filter {
   /** From 1 to 1,000. Default: 50. */
   limit?: number;
   /** The `cursor` or `newerCursor` of another page. */
@@ -24,11 +38,11 @@ export interface ExecutionPage {
   readonly newerCursor?: string;
 }
 
-/** Which executions to count. */
+/** The options of `count`. */
 export interface CountOptions {
-  saga?: string;
-  owner?: string;
+  /** Counting a status stops at this many. Default: 10,000. */
+  limit?: number;
 }
 
-/** How many executions have each status. 10,000 means that many or more. */
+/** How many executions have each status. A count that has reached the limit means that many or more. */
 export type ExecutionCounts = Readonly<Record<ExecutionStatus, number>>;

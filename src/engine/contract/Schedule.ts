@@ -29,6 +29,8 @@ export interface Schedule {
   readonly wakeAt: number;
   /** The execution that it submitted last, which may have been pruned. */
   readonly lastExecutionId?: string;
+  /** The ticks that have submitted nothing since, because that execution had not finished. */
+  readonly skipped?: { readonly count: number; readonly lastAt: number };
 }
 
 /** Which schedules to list. */

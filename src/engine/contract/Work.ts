@@ -40,6 +40,17 @@ export type StoreTrouble = { readonly at: number; readonly executionIds: readonl
       readonly schedule: string;
       readonly error: unknown;
     }
+  | {
+      /** The tick for `scheduledAt` submitted nothing, because the schedule's last execution has not finished. */
+      readonly type: 'tickSkipped';
+      readonly schedule: string;
+      readonly scheduledAt: number;
+    }
+  | {
+      /** This worker leaves the execution to others, because its definition `lacks` nodes that the execution has. */
+      readonly type: 'executionDeclined';
+      readonly lacks: readonly string[];
+    }
 );
 
 /** What a worker emits. A saga event is emitted once it is stored. */

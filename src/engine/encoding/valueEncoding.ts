@@ -1,23 +1,41 @@
-import { deserialize, serialize } from '@ungap/structured-clone';
-import { Packed } from './packing.js';
+import { fromEarlierForm } from './earlierForm.js';
+import { fromMirror, toMirror } from './mirror.js';
 import { checkStorable } from './valueLimits.js';
 
-/** A value as it is stored: the library's list of `[type, content]` entries, which JSON holds without loss. */
-type Entries = readonly (readonly [type: unknown, content?: unknown])[];
+/** The fields of a record that hold a value. */
+export const VALUE_FIELDS: readonly string[] = ['input', 'output', 'given'];
 
-const PRIMITIVE = 0;
-/** The library leaves `NaN` and the infinities as they are, and JSON would turn them into `null`. */
-const NON_FINITE = 'nonFinite';
+const LONG_TEXT = 65_536;
 
 /** A value that cannot change, and can be stored. `JSON.stringify` gives its stored form. */
-export class Encoded extends Packed {
-  toJSON(): Entries {
-    return (serialize(this.unpack()) as Entries).map((entry) => {
-      const [type, content] = entry;
-      const nonFinite = type === PRIMITIVE && typeof content === 'number' && !Number.isFinite(content);
-      return nonFinite ? [NON_FINITE, String(content)] : entry;
-    });
+export class Encoded {
+  /** About how many bytes it holds. */
+  readonly size: number;
+  /** It gives way to `#text` when it is first read. */
+  #mirror: unknown;
+  /** Long text is held as UTF-8, outside the JavaScript heap. */
+  #text: string | Uint8Array | undefined;
+
+  /** Keeps nothing that the value's owner could change. */
+  constructor(storable: unknown) {
+    ({ mirror: this.#mirror, size: this.size } = toMirror(storable));
   }
+
+  /** A new copy of the value. */
+  unpack(): unknown {
+    return fromMirror(this.toJSON());
+  }
+
+  toJSON(): unknown {
+    const text = (this.#text ??= toText(this.#mirror));
+    this.#mirror = undefined;
+    return JSON.parse(typeof text === 'string' ? text : new TextDecoder().decode(text));
+  }
+}
+
+function toText(mirror: unknown): string | Uint8Array {
+  const json = JSON.stringify(mirror);
+  return json.length < LONG_TEXT ? json : new TextEncoder().encode(json);
 }
 
 /** Encodes `value`, or throws an `UnstorableValueError` that calls it `what`. */
@@ -26,19 +44,14 @@ export function encodeValue(value: unknown, what: string): Encoded {
   return new Encoded(value);
 }
 
-/** The encoded value whose stored form `JSON.parse` gave. It throws if that is damaged. */
-export function reviveValue(parsed: unknown): Encoded {
-  return new Encoded(decodeValue(parsed));
+/** The encoded value whose stored form, in this `format`, `JSON.parse` gave. It throws if that is damaged. */
+export function reviveValue(parsed: unknown, format: number): Encoded {
+  return new Encoded(format < 3 ? fromEarlierForm(parsed) : fromMirror(parsed));
 }
 
-/** A new copy of an encoded value, or of its stored form. A step that has no output has neither, and gives `undefined`. */
+/** A new copy of an encoded value. A step that has no output has none, and gives `undefined`. */
 export function decodeValue(encoded: unknown): unknown {
-  if (encoded === undefined) return undefined;
-  if (encoded instanceof Encoded) return encoded.unpack();
-  const entries = (encoded as Entries).map((entry) =>
-    entry[0] === NON_FINITE ? [PRIMITIVE, Number(entry[1])] : entry,
-  );
-  return deserialize(entries as Parameters<typeof deserialize>[0]);
+  return (encoded as Encoded | undefined)?.unpack();
 }
 
 /** The size of an encoded value, or of all that an array holds, or that a record has as fields. */

@@ -7,14 +7,17 @@ import { fromStoredSummary, type Listable, summaryAfter } from './views.js';
 
 /** A write that no interpreter makes: ending a pending execution, declaring one stuck, or resuming one. */
 export function amendment(stored: StoredExecution, log: Replayed | Error, facts: readonly Fact[], at: number): Append {
-  const before = log instanceof Error ? fromStoredSummary(stored.summary) : log.state;
+  const before = log instanceof Error ? fromStoredSummary(stored) : log.state;
   const records = facts.map((fact): SagaRecord => ({ ...fact, at, percent: before.percent }));
   const after = log instanceof Error ? records.reduce(foldBlindly, before) : records.reduce(fold, log.state);
   return {
+    type: 'append',
+    id: stored.id,
     epoch: stored.epoch,
     expectedSeq: stored.seq,
     records: records.map((record) => encodeRecord(record)),
-    summary: summaryAfter(after, records, stored.summary),
+    summary: summaryAfter(after),
+    reason: after.verdict?.reason,
     unlessCancelled: false,
   };
 }

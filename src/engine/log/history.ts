@@ -2,8 +2,7 @@ import { isEvent, type SagaEventBase, type SagaRecord } from '../../../operators
 import { isObject } from '../../../operators/support/check.js';
 import type { HistoryEvent } from '../contract/History.js';
 import { decodeError, type StoredError } from '../encoding/storedError.js';
-import type { StoredSignal } from '../store/parts/waits.js';
-import type { StoredExecution } from '../store/Store.js';
+import type { StoredExecution, StoredSignal } from '../store/Store.js';
 
 /** The facts that subscribers are not told, and a history shows. */
 const SHOWN_FACTS = ['retryStarted', 'resumed', 'discarded'];
@@ -34,7 +33,7 @@ export type Stretch = Pick<StoredExecution, 'records' | 'signals' | 'seq'>;
  * Tells a stretch as events. Signals lie beside the log, and are woven in by their time. Clocks differ, so one also
  * goes before the record of the wait that took it.
  */
-export function toHistory({ records, signals = [], seq }: Stretch, from: Place): PlacedEvent[] {
+export function toHistory({ records, signals, seq }: Stretch, from: Place): PlacedEvent[] {
   const history: PlacedEvent[] = [];
   const untold = signals.map(toSignalled);
   let place = from;
@@ -57,9 +56,9 @@ export function toHistory({ records, signals = [], seq }: Stretch, from: Place):
   return history;
 }
 
-/** The note of a discarded execution. It is read from the last record alone, since the others may be unreadable. */
-export function noteOf({ records }: StoredExecution): string | undefined {
-  return eventsOf(records.at(-1) ?? '').find((event) => event.type === 'discarded')?.note;
+/** The note in the last record of a discarded execution. */
+export function noteOf(record = ''): string | undefined {
+  return eventsOf(record).find((event) => event.type === 'discarded')?.note;
 }
 
 type Signalled = Extract<HistoryEvent, { type: 'signalled' }>;

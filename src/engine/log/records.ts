@@ -1,14 +1,11 @@
 import type { TraceOrigin } from '../../../operators/attempt/Telemetry.js';
 import type { SagaRecord } from '../../../operators/saga/events/SagaEvent.js';
 import { decodeError, encodeError, type StoredError } from '../encoding/storedError.js';
-import { type Encoded, reviveValue } from '../encoding/valueEncoding.js';
-import { formatOf, LATEST_FORMAT, LaterFormatError } from './formats.js';
+import { type Encoded, reviveValue, VALUE_FIELDS } from '../encoding/valueEncoding.js';
+import { FORMAT, LaterFormatError } from './formats.js';
 
 /** The errors of later attempts are stored briefly, or a step that retries for days would fill the store with them. */
 const FULLY_KEPT_ATTEMPTS = 10;
-
-/** The fields of a record that hold a value. */
-const VALUE_FIELDS = ['input', 'output', 'given'];
 
 /** What an event has beyond its record. */
 const UNSTORED_FIELDS = new Set(['saga', 'executionId', 'input', 'outputs']);
@@ -16,6 +13,7 @@ const UNSTORED_FIELDS = new Set(['saga', 'executionId', 'input', 'outputs']);
 /** What only the first record of a log has. */
 interface Submission {
   readonly input?: Encoded;
+  readonly nested?: readonly string[];
   readonly scheduledAt?: number;
   readonly run?: string;
   readonly trace?: TraceOrigin;
@@ -24,7 +22,7 @@ interface Submission {
 /** A record as text. Only the first of a log holds the input, and its other values are already encoded. */
 export function encodeRecord(record: SagaRecord, input?: Encoded): string {
   const stored: Record<string, unknown> = {
-    v: formatOf(record),
+    v: FORMAT,
     type: record.type,
     at: record.at,
     percent: record.percent,
@@ -43,23 +41,25 @@ export function encodeRecord(record: SagaRecord, input?: Encoded): string {
 export function decodeRecord(text: string): SagaRecord & Submission {
   const fields = JSON.parse(text) as Record<string, unknown>;
   const record = fields as unknown as SagaRecord;
-  if (typeof fields.v === 'number' && fields.v > LATEST_FORMAT) {
-    throw new LaterFormatError(`its format is ${fields.v}, and this release reads up to ${LATEST_FORMAT}`);
+  if (typeof fields.v === 'number' && fields.v > FORMAT) {
+    throw new LaterFormatError(`its format is ${fields.v}, and this release reads up to ${FORMAT}`);
   }
-  if (fields.v !== formatOf(record)) throw new Error(`its format is ${String(fields.v)}, which does not fit it`);
+  if (!Number.isInteger(fields.v) || (fields.v as number) < 1) throw new Error(`its format is ${String(fields.v)}`);
   if (typeof fields.at !== 'number' || typeof fields.percent !== 'number') throw new Error('it has no time or percent');
   // Damage must show now, and not when a step reads the value.
-  for (const field of VALUE_FIELDS) if (field in fields) fields[field] = reviveValue(fields[field]);
+  for (const field of VALUE_FIELDS) if (field in fields) fields[field] = reviveValue(fields[field], fields.v as number);
   if (fields.error) fields.error = decodeError(fields.error as StoredError);
   return record;
 }
 
 /** A signal as text. Its time is for the history. */
 export function encodeSignal(value: Encoded, at: number): string {
-  return JSON.stringify({ v: 2, at, value });
+  return JSON.stringify({ v: FORMAT, at, value });
 }
 
 /** The value of the signal that `text` stands for. It throws if that is damaged. */
 export function decodeSignal(text: string): Encoded {
-  return reviveValue((JSON.parse(text) as { readonly value: unknown }).value);
+  const signal = JSON.parse(text) as { readonly v: number; readonly value?: unknown };
+  if (!('value' in signal)) throw new Error('it has no value');
+  return reviveValue(signal.value, signal.v);
 }

@@ -14,6 +14,8 @@ import { decodeRecord } from './records.js';
 export interface Replayed {
   readonly state: SagaState;
   readonly input: Encoded;
+  /** The nodes inside its containers, when it was submitted. */
+  readonly nested?: readonly string[] | undefined;
   /** The tick of the schedule that submitted it. */
   readonly scheduledAt?: number | undefined;
   /** What sets its keys apart from those of any other run under its id, if that id was given. */
@@ -25,7 +27,9 @@ export interface Replayed {
   /** Whether it holds an output that is too large to decode for every snapshot. */
   readonly hasLargeOutput?: boolean;
   /** The characters in its records. */
-  readonly size?: number;
+  readonly size: number;
+  /** The characters in those of its records that repeat a signal. */
+  readonly sizeOfTakenSignals: number;
 }
 
 /** What the first `seq` records of a log say. */
@@ -44,19 +48,20 @@ export function replay({ id, records, seq, summary }: StoredExecution, earlier?:
   try {
     if (from + records.length !== seq) throw new Error(`it has ${from + records.length} of ${seq} records`);
     const start = earlier?.log ?? submission(records[0] ?? '');
-    let { state, resumed, hasLargeOutput = false } = start;
+    let { state, resumed, hasLargeOutput = false, sizeOfTakenSignals } = start;
     for (done = earlier ? from : 1; done < seq; done++) {
-      const record = decodeRecord(records[done - from] ?? '');
+      const text = records[done - from] ?? '';
+      const record = decodeRecord(text);
       if (!mayFollow(state, record)) throw new Error(`a "${record.type}" cannot stand there`);
       state = fold(state, record);
+      if (takesSignal(state, record)) sizeOfTakenSignals += text.length;
       resumed ||= record.type === 'resumed';
       hasLargeOutput ||= 'output' in record && isLarge(record.output);
     }
     // A worker would claim it, find nothing to do and give it back, without end.
     if (hasEnded(state.status) && !hasEnded(summary.status)) throw new Error('it has ended, and its summary has not');
-    const size = records.reduce((sum, { length }) => sum + length, start.size ?? 0);
-    const { input, scheduledAt, run, trace } = start;
-    return { state, input, scheduledAt, run, trace, resumed, hasLargeOutput, size };
+    const size = records.reduce((sum, { length }) => sum + length, start.size);
+    return { ...start, state, resumed, hasLargeOutput, size, sizeOfTakenSignals };
   } catch (cause) {
     const message = `The log of execution ${id} is unreadable at record ${done + 1}: ${(cause as Error).message}`;
     return cause instanceof LaterFormatError ? new LaterFormatError(message) : new Error(message);
@@ -65,9 +70,25 @@ export function replay({ id, records, seq, summary }: StoredExecution, earlier?:
 
 function submission(text: string): Replayed {
   const first = decodeRecord(text);
-  const { input, scheduledAt, run, trace } = first;
+  const { input, nested, scheduledAt, run, trace } = first;
   if (first.type !== 'queued' || !input) throw new Error('it does not begin with its submission');
-  return { state: initialState(first.version, first, first.at), input, scheduledAt, run, trace, resumed: false };
+  const state = initialState(first.version, first, first.at);
+  return {
+    state,
+    input,
+    nested,
+    scheduledAt,
+    run,
+    trace,
+    resumed: false,
+    hasLargeOutput: false,
+    size: 0,
+    sizeOfTakenSignals: 0,
+  };
+}
+
+function takesSignal(state: SagaState, record: SagaRecord): boolean {
+  return state.hasWaited && record.type === 'stepCompleted' && nodeAt(state, record.step)?.kind === 'waitFor';
 }
 
 type NodeRecord = Exclude<Extract<SagaRecord, { step: string }>['type'], 'signalRefused'>;

@@ -1,20 +1,15 @@
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import { elapsedOf, snapshotOf } from '../../../operators/saga/state/snapshot.js';
-import type { SagaRecord } from '../../../operators/saga/events/SagaEvent.js';
 import type { SagaState } from '../../../operators/saga/state/state.js';
 import { waitsOf } from '../../../operators/saga/state/waits.js';
 import type { DurableExecution, ExecutionSummary } from '../contract/DurableExecution.js';
-import { formatOf } from './formats.js';
 import { type Replayed } from './replay.js';
 import type { ListedExecution, StoredSummary } from '../store/Store.js';
 import { decodeError, encodeError, type StoredError } from '../encoding/storedError.js';
 import { showValue, withLazy, withValue } from '../encoding/shownValues.js';
 
 /** What a stored summary's `detail` holds. */
-interface Detail extends Pick<
-  ExecutionSummary,
-  'percent' | 'createdAt' | 'startedAt' | 'reason' | 'wakeAt' | 'waitingFor'
-> {
+interface Detail extends Pick<ExecutionSummary, 'percent' | 'startedAt' | 'reason' | 'wakeAt' | 'waitingFor'> {
   readonly error?: StoredError | undefined;
 }
 
@@ -25,17 +20,12 @@ export type Listable = Pick<
 >;
 
 /**
- * What the store is told with the write of `records`, after which the execution is in `state`.
+ * What the store is told with a write after which the execution is in `state`.
  *
  * @param delayedUntil The end of a submission's delay.
  */
-export function summaryAfter(
-  state: Listable | SagaState,
-  records: readonly SagaRecord[],
-  before: StoredSummary | undefined,
-  delayedUntil?: number,
-): StoredSummary {
-  const { status, percent, createdAt, startedAt, finishedAt, irreversible, verdict, cause } = state;
+export function summaryAfter(state: Listable | SagaState, delayedUntil?: number): StoredSummary {
+  const { status, percent, startedAt, finishedAt, irreversible, verdict, cause } = state;
   const { wakeAt = delayedUntil, waitingFor } = 'nodes' in state ? waitsOf(state) : {};
   // A step may throw `undefined`, whereas a cancel has no error.
   const failure = verdict ?? (cause?.step === undefined ? undefined : cause);
@@ -43,7 +33,6 @@ export function summaryAfter(
   const detail: Detail & { v: 1 } = {
     v: 1,
     percent,
-    createdAt,
     startedAt,
     reason: verdict?.reason,
     wakeAt,
@@ -51,27 +40,26 @@ export function summaryAfter(
     error,
   };
   const cancellable = !irreversible && (status === 'stuck' || !hasEnded(status));
-  const format = records.reduce((highest, record) => Math.max(highest, formatOf(record)), before?.format ?? 1);
   return {
     status,
     cancellable,
     finishedAt,
+    waitingForSignal: waitingFor !== undefined,
     detail: JSON.stringify(detail),
-    ...(format > 1 && { format }),
-    ...(waitingFor && { waitingForSignal: true }),
   };
 }
 
 /** As much of a state as its stored summary tells. It stands in for a log that cannot be read. */
-export function fromStoredSummary({ status, cancellable, finishedAt, detail }: StoredSummary): Listable {
-  const { percent, createdAt, startedAt, reason, error } = parseDetail(detail);
+export function fromStoredSummary({ createdAt, summary }: Pick<ListedExecution, 'createdAt' | 'summary'>): Listable {
+  const { status, cancellable, finishedAt, detail } = summary;
+  const { percent, startedAt, reason, error } = parseDetail(detail);
   const verdict = { error: error && decodeError(error), reason };
   return { status, percent, createdAt, startedAt, finishedAt, irreversible: !cancellable, verdict, cause: undefined };
 }
 
 /** One damaged summary must not take a whole listing with it. */
 function parseDetail(detail: string): Detail {
-  const blank = { percent: 0, createdAt: 0 };
+  const blank = { percent: 0 };
   try {
     return Object.assign(blank, JSON.parse(detail) as Detail);
   } catch {
@@ -82,7 +70,7 @@ function parseDetail(detail: string): Detail {
 /** An execution as `list` gives it. */
 export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number): ExecutionSummary {
   const { id, saga, version, owner, partition } = listed;
-  const state = fromStoredSummary(listed.summary);
+  const state = fromStoredSummary(listed);
   const { status, percent, createdAt, startedAt, finishedAt, verdict } = state;
   const times = { createdAt, startedAt, finishedAt, elapsed: elapsedOf(state, now) };
   const { wakeAt, waitingFor } = parseDetail(listed.summary.detail);
@@ -112,13 +100,13 @@ function standingOf({
   'cancelRequested' | 'cancellable' | 'priority' | 'wakeAt'
 > {
   const delayed = summary.status === 'pending' && { wakeAt: parseDetail(summary.detail).wakeAt };
-  return { cancelRequested, cancellable: summary.cancellable, priority, ...delayed };
+  return { cancelRequested, cancellable: summary.cancellable, priority: priority || undefined, ...delayed };
 }
 
 /** An execution as `get` gives it. If its log is unreadable, it has only what its summary tells. */
 export function toExecution(
   stored: Omit<ListedExecution, 'position'>,
-  log: Replayed | Error,
+  log: Pick<Replayed, 'state' | 'input' | 'hasLargeOutput'> | Error,
   now: number,
 ): DurableExecution {
   if (log instanceof Error) {

@@ -17,13 +17,8 @@ import { after, sleep, steadyNow } from '../../../operators/support/timers.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import type { StoreTrouble } from '../contract/Work.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
-import { lacksLog, LONG_LOG, readAlone } from '../context/longLogs.js';
-import { UndecodableError } from '../encoding/UndecodableError.js';
-import { undecodable } from '../store/sealed/Reads.js';
-import { LATEST_FORMAT, LaterFormatError } from '../log/formats.js';
-import { replay, type Replayed } from '../log/replay.js';
+import { LONG_LOG } from '../log/sizes.js';
 import { type Claim, type Lease, type Store, SUSPECT_TAKEOVERS } from '../store/Store.js';
-import { withoutLog } from '../store/storeRules.js';
 import { HeldClaim } from './HeldClaim.js';
 import { Outages } from './Outages.js';
 import { Pauses } from './Pauses.js';
@@ -60,31 +55,29 @@ export class ClaimKeeper {
     const { store, catalog, lease, scheduler } = this.#context;
     const { all } = this;
     const sentAt = steadyNow(scheduler);
-    const claims = await store.claim({
+    const { claims, wakeIn } = await store.claim({
       worker: this.#worker,
       sagas: catalog.definitions,
-      format: LATEST_FORMAT,
       limit,
       lease,
       except: [...idsOf(all), ...this.#pauses.current()],
       suspects: all.some(isSuspect) ? 0 : 1,
-      maxLog: LONG_LOG.from,
+      maxSize: LONG_LOG,
     });
     this.#outages.noteAnswer();
+    if (wakeIn !== undefined) this.#context.announce({ type: 'due', wakeIn });
     return claims.map((claim) => this.#hold(claim, sentAt));
   }
 
-  /** Folds the log of a claim, or gives `undefined` if the claim should go back: one that only others can read, for a while. */
-  async openLog(held: HeldClaim): Promise<Replayed | Error | undefined> {
-    const { claim } = held;
-    held.claim = withoutLog(claim);
-    const log = undecodable(claim) ?? (lacksLog(claim) ? await this.#readLongLog(held) : replay(claim));
-    if (!(log instanceof UndecodableError || log instanceof LaterFormatError)) {
-      return log && (held.hear(claim.signals ?? [], 0) ?? log);
-    }
+  /** Leaves an execution to other workers for a while, once it is given back. */
+  passOver(held: HeldClaim, why: Error): void {
     this.#pauses.begin(held.id);
-    this.reportFailure('claim', [held], log);
-    return undefined;
+    this.reportFailure('claim', [held], why);
+  }
+
+  /** It holds nothing, and will claim nothing more. */
+  retire(): void {
+    this.#context.store.retire(this.#worker);
   }
 
   /** While subscribed, renews every lease three times in its length. */
@@ -149,7 +142,7 @@ export class ClaimKeeper {
   async release(claims: readonly HeldClaim[]): Promise<void> {
     const leases = claims.map(toLease);
     for (const held of claims) held.leaving = true;
-    await this.persist('release', claims, (store) => store.release(leases));
+    await this.persist('moveLeases', claims, (store) => store.moveLeases(leases, undefined));
     for (const held of claims) this.forget(held);
     this.#context.announce({ type: 'claimable' });
   }
@@ -163,7 +156,7 @@ export class ClaimKeeper {
 
   reportFailure(operation: keyof Store, claims: readonly HeldClaim[], error: unknown): void {
     const at = this.#context.scheduler.now();
-    if (operation === 'renew' || (operation === 'claim' && claims.length === 0)) this.#outages.noteFailure();
+    if (operation === 'moveLeases' || (operation === 'claim' && claims.length === 0)) this.#outages.noteFailure();
     this.#report({ type: 'storeFailed', at, operation, executionIds: idsOf(claims), error });
   }
 
@@ -178,17 +171,6 @@ export class ClaimKeeper {
     held.healthyAt = excused ? sentAt : sentAt + HEALTHY_LEASES * this.#context.lease;
     if (excused) this.#clear(held);
     return held;
-  }
-
-  #readLongLog(held: HeldClaim): Promise<Replayed | Error | undefined> {
-    const { claim } = held;
-    const read = async (store: Store): Promise<Replayed | Error | undefined> => {
-      if (held.suspended) return undefined;
-      const stored = await readAlone(store, claim.id);
-      if (stored instanceof Error) return stored;
-      return replay({ ...claim, records: stored?.records.slice(0, claim.seq) ?? [] });
-    };
-    return this.persist('read', [held], read, LONG_LOG.size);
   }
 
   /** Clearing a suspect makes room for the next. */
@@ -227,10 +209,10 @@ export class ClaimKeeper {
     const isHealthy = ({ healthyAt }: HeldClaim): boolean => sentAt >= healthyAt;
     const leases = claims.map((held) => (isHealthy(held) ? { ...toLease(held), healthy: true } : toLease(held)));
     return this.#context
-      .callWithDeadline((store) => store.renew(leases, lease))
+      .callWithDeadline((store) => store.moveLeases(leases, lease))
       .pipe(
         // It needs no retry, since its timer will make it again.
-        tap({ error: (error: unknown) => this.reportFailure('renew', claims, error) }),
+        tap({ error: (error: unknown) => this.reportFailure('moveLeases', claims, error) }),
         catchError(() => EMPTY),
         tap((ids) => {
           this.#outages.noteAnswer();

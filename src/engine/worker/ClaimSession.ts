@@ -5,24 +5,30 @@ import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import type { AskRate } from '../../../operators/saga/interpreter/Host.js';
 import { Interpreter, type InterpreterOptions } from '../../../operators/saga/interpreter/Interpreter.js';
 import { Pace } from '../../../operators/saga/interpreter/Pace.js';
+import { FEW_PATHS } from '../../../operators/saga/state/waits.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { describeError } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
+import { nodePathsOf } from '../context/nodePaths.js';
 import { traceClaim } from '../context/telemetry.js';
+import type { WorkEvent } from '../contract/Work.js';
 import { isLarge, withLazy, withValue } from '../encoding/shownValues.js';
 import { decodeValue } from '../encoding/valueEncoding.js';
 import { amendment } from '../log/amend.js';
 import type { Replayed } from '../log/replay.js';
+import type { SignalList } from '../log/SignalList.js';
 import { fromStoredSummary } from '../log/views.js';
-import { hasPart } from '../store/storeParts.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import { ClaimWriter } from './ClaimWriter.js';
 import type { HeldClaim } from './HeldClaim.js';
 import { holds } from './holds.js';
-import { LONGEST_UNPARKED_WAIT, park, recall, type Rest, restOf } from './parking.js';
+import { isLong, openLog } from './openLog.js';
+import { declining, LONGEST_UNPARKED_WAIT, park, recall, type Rest, restOf } from './parking.js';
 
 /** After this many takeovers with no progress, an execution is not run again until someone resumes it. */
 const CRASH_LOOP_TAKEOVERS = 5;
+
+const UNREAD = new Error('The log was not read');
 
 /** What the sessions of one worker share. */
 export interface Workplace {
@@ -30,7 +36,7 @@ export interface Workplace {
   readonly keeper: ClaimKeeper;
   readonly pace: Pace;
   readonly askRate: AskRate;
-  readonly emit: (event: SagaEvent) => void;
+  readonly emit: (event: WorkEvent) => void;
 }
 
 /** Runs one claimed execution until it ends, parks or is suspended, with the store as its interpreter's log. */
@@ -58,28 +64,45 @@ export class ClaimSession {
     }
   }
 
+  /** Why the execution must not run again, if it is in a crash loop. */
+  get #crashLoop(): string | undefined {
+    const { suspicion } = this.#held;
+    return suspicion < CRASH_LOOP_TAKEOVERS
+      ? undefined
+      : `${suspicion} workers in a row died or stalled at the same point`;
+  }
+
   async #runOrRefuse(): Promise<Rest | void> {
-    const { context, keeper } = this.#workplace;
+    const { context, keeper, emit } = this.#workplace;
     const held = this.#held;
     const plan = context.catalog.find(held.claim.saga, held.claim.version);
-    const log = await keeper.openLog(held);
-    if (!log || held.suspended) return;
+    // Reading a long log may be what kills the workers.
+    if (this.#crashLoop && isLong(held.claim)) return this.#declareStuck(UNREAD, 'crashLoop', this.#crashLoop);
+
+    const known = await openLog(context, keeper, held);
+    if (!known || held.suspended) return;
+    const { log, signals } = known;
     if (log instanceof Error) return this.#declareStuck(log, 'unreadable', log.message);
+    if (signals.damage) return this.#declareStuck(signals.damage, 'unreadable', signals.damage.message);
+
+    const { lacking, shape } = nodePathsOf(plan);
+    const lacks = lacking([...log.state.setup.steps, ...(log.nested ?? [])]).slice(0, FEW_PATHS);
+    if (lacks.length > 0) {
+      emit({ type: 'executionDeclined', at: context.scheduler.now(), executionIds: [held.id], lacks });
+      return declining(held.claim, shape, lacks);
+    }
 
     const misfit = definitionChange(plan, log.state);
     if (misfit) return this.#declareStuck(log, 'definitionChanged', `Saga "${plan.name}" has changed: ${misfit}`);
-    if (held.suspicion >= CRASH_LOOP_TAKEOVERS) {
-      const why = `${held.suspicion} workers in a row died or stalled at the same point`;
-      return this.#declareStuck(log, 'crashLoop', why);
-    }
+    if (this.#crashLoop) return this.#declareStuck(log, 'crashLoop', this.#crashLoop);
 
-    const rest = await this.#interpret(plan, log);
+    const rest = await this.#interpret(plan, log, signals);
     if (!held.refusal) return rest;
-    const why = `The store keeps refusing its next write: ${describeError(held.refusal.error)}`;
+    const why = `Its next write cannot be stored: ${describeError(held.refusal.error)}`;
     return this.#declareStuck({ ...log, state: this.#writer.stored ?? log.state }, 'unwritable', why);
   }
 
-  #interpret(plan: Plan, log: Replayed): Promise<Rest | undefined> {
+  #interpret(plan: Plan, log: Replayed, signals: SignalList): Promise<Rest | undefined> {
     const { context, pace } = this.#workplace;
     const { state, input, scheduledAt, run } = log;
     const held = this.#held;
@@ -93,7 +116,7 @@ export class ClaimSession {
       const options: InterpreterOptions = {
         plan,
         ...address,
-        ...this.#writer.open(plan, log),
+        ...this.#writer.open(plan, log, signals),
         keyPrefix: run === undefined ? held.id : `${held.id}/${run}`,
         submission: scheduledAt === undefined ? undefined : { scheduledAt },
         holds: (fact) => !interpreter.cancelled && holds(plan, interpreter.state, fact),
@@ -103,7 +126,7 @@ export class ClaimSession {
         pace,
         emit,
         putOff: (event, key, make) => this.#writer.hasLargeOutput && withLazy(event, key, make),
-        longestWait: hasPart(context.store, 'parking') ? LONGEST_UNPARKED_WAIT : undefined,
+        longestWait: LONGEST_UNPARKED_WAIT,
         stopped: (idleUntil) => {
           trace?.end();
           resolve(restOf(interpreter, held, idleUntil));
@@ -114,7 +137,7 @@ export class ClaimSession {
 
       loop.run(() => {
         recall(interpreter, held.claim.memo);
-        held.attach(interpreter);
+        held.attach(interpreter, signals);
         interpreter.start(input);
         if (held.claim.seq > 1) return;
         emit({ type: 'queued', ...address, at: state.createdAt, percent: 0, version: plan.version, ...plan.outline });
@@ -129,7 +152,7 @@ export class ClaimSession {
     const ending = { type: 'stuck', reason, error: new AggregateError([], message) } as const;
     if ((await this.#writer.append(amendment(claim, log, [ending], at))) !== 'ok') return;
     const input = log instanceof Error ? undefined : decodeValue(log.input);
-    const { percent } = fromStoredSummary(claim.summary);
+    const { percent } = fromStoredSummary(claim);
     emit({ ...ending, saga: claim.saga, executionId: claim.id, input, at, percent });
   }
 }

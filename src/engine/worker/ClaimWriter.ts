@@ -13,15 +13,15 @@ import { isLarge, withLazy } from '../encoding/shownValues.js';
 import { decodeValue, encodeValue, sizeOf } from '../encoding/valueEncoding.js';
 import { encodeRecord } from '../log/records.js';
 import type { Replayed } from '../log/replay.js';
+import type { SignalList } from '../log/SignalList.js';
+import { MAX_SIZE, MAX_SIZE_WITH_RETRIES } from '../log/sizes.js';
 import { summaryAfter } from '../log/views.js';
+import { UnsealedError } from '../store/sealed/UnsealedError.js';
 import type { Append } from '../store/Store.js';
 import { isFinished } from '../store/storeRules.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 import { fetchSignals } from './news.js';
-
-/** Past this a node that gives a value fails. What a rollback writes is never refused. */
-const MAX_LOG_SIZE = 64 * 2 ** 20;
 
 /** Writes to the log of one claimed execution. */
 export class ClaimWriter {
@@ -43,16 +43,16 @@ export class ClaimWriter {
   }
 
   /** How an interpreter that goes on from `log` keeps its values and stores its records. */
-  open(plan: Plan, log: Replayed): { readonly values: Values; readonly commit: Commit } {
+  open(plan: Plan, log: Replayed, signals: SignalList): { readonly values: Values; readonly commit: Commit } {
     const held = this.#held;
     const openedAt = this.#context.scheduler.now();
-    let storedSize = log.size ?? 0;
+    let storedSize = log.size;
     let unstoredSize = 0;
     this.hasLargeOutput = log.hasLargeOutput === true;
 
     const encode: Values['encode'] = (value, role, path) => {
       const encoded = encodeValue(value, `The ${role} of step "${path}"`);
-      if (storedSize + unstoredSize + encoded.size > MAX_LOG_SIZE) {
+      if (storedSize + signals.size + unstoredSize + encoded.size > MAX_SIZE) {
         throw new OutgrownError(`Step "${path}" would pass the limit of 64 MiB of log in an execution`);
       }
       unstoredSize += encoded.size;
@@ -64,11 +64,23 @@ export class ClaimWriter {
       const { claim } = held;
       const records = withoutIdleProgress(all, (this.stored ?? log.state).percent).map((it) => withUndoable(plan, it));
       if (records.length === 0) return 'ok';
+      if (storedSize + signals.size > MAX_SIZE_WITH_RETRIES && records.some(isRetry)) {
+        held.refusal = { error: new RangeError('another retry would pass the limit of 80 MiB of log in an execution') };
+        return 'lost';
+      }
       if (claim.takeovers > 0 && !this.stored) records[0] = { ...records[0], takenOver: openedAt } as never;
 
-      const summary = summaryAfter(state, records, claim.summary);
-      const fence = { epoch: claim.epoch, expectedSeq: claim.seq, summary, unlessCancelled: unless.cancelled };
-      const guarded = unless.signalled ? { signalsSeen: held.signalsSeen, ...fence } : fence;
+      const summary = summaryAfter(state);
+      const guarded = {
+        type: 'append' as const,
+        id: claim.id,
+        epoch: claim.epoch,
+        expectedSeq: claim.seq,
+        unlessCancelled: unless.cancelled,
+        signalsSeen: unless.signalled ? held.signalsSeen : undefined,
+        summary,
+        reason: state.verdict?.reason,
+      };
       const size = sizeOf(records);
       const asText = (): string[] => records.map((record) => encodeRecord(record));
       // Large values become text only when their write has its turn.
@@ -89,21 +101,26 @@ export class ClaimWriter {
     const held = this.#held;
     const { id } = held;
     held.leaving = hasEnded(write.summary.status);
-    const answer = await this.#keeper.persist('append', [held], (store) => store.append(id, write), size);
+    const [answer] = (await this.#keeper.persist('write', [held], (store) => store.write([write]), size)) ?? [];
     if (answer === 'cancelRequested') return answer;
     if (answer === 'signalled') return (await fetchSignals(this.#keeper, held)) ? answer : 'lost';
+    if (answer === 'unsealed') this.#keeper.passOver(held, new UnsealedError());
 
-    this.releasable = answer === 'ok' && !held.leaving;
+    this.releasable = answer === 'unsealed' || (answer === 'ok' && !held.leaving);
     if (answer === 'fenced') this.#keeper.lose(held);
     if (answer !== 'ok') return 'lost';
     held.suspicion = 0;
-    countEnding(this.#context, held.claim.saga, write);
+    countEnding(this.#context, held.claim, write);
     if (!held.leaving) this.#keeper.loseIfExpired(held);
     this.#context.announce({ type: 'appended', id, write });
     const madeWay = held.claim.partition !== undefined && isFinished(write.summary.status);
     if (madeWay) this.#context.announce({ type: 'claimable' });
     return answer;
   }
+}
+
+function isRetry({ type }: SagaRecord): boolean {
+  return type === 'stepRetrying' || type === 'compensationRetrying';
 }
 
 /** A step may report progress at any rate. Only a report that is last in its write, and moves the percent, is stored. */

@@ -1,9 +1,7 @@
 import { ReplaySubject, type Subscription } from 'rxjs';
 import type { Interpreter } from '../../../operators/saga/interpreter/Interpreter.js';
-import type { Encoded } from '../encoding/valueEncoding.js';
-import { decodeSignal } from '../log/records.js';
-import type { StoredSignal } from '../store/parts/waits.js';
-import type { Claim, Lease } from '../store/Store.js';
+import type { SignalList } from '../log/SignalList.js';
+import type { Claim, Lease, StoredSignal } from '../store/Store.js';
 
 /** A claim, for as long as a worker holds it. */
 export class HeldClaim implements Lease {
@@ -29,8 +27,10 @@ export class HeldClaim implements Lease {
   /** When the latest confirmed claim or renewal was sent. */
   confirmedAt = -Infinity;
   expiry: Subscription | undefined;
+  /** How many of the stored signals its interpreter has heard. */
+  signalsSeen = 0;
 
-  readonly #signals: [path: string, value: Encoded][] = [];
+  #signals: SignalList | undefined;
   #interpreter: Interpreter | undefined;
 
   constructor(claim: Claim) {
@@ -41,21 +41,17 @@ export class HeldClaim implements Lease {
     this.cancelRequested = claim.cancelRequested;
   }
 
-  /** How many of the stored signals it has heard. */
-  get signalsSeen(): number {
-    return this.#signals.length;
-  }
-
   /** Whether it runs, and so has a use for signals. */
   get listening(): boolean {
     return this.#interpreter !== undefined && !this.leaving;
   }
 
   /** Tells `interpreter` of the cancel and the signals so far, and of those to come. */
-  attach(interpreter: Interpreter): void {
+  attach(interpreter: Interpreter, signals: SignalList): void {
+    this.#signals = signals;
     this.#interpreter = interpreter;
     if (this.cancelRequested) interpreter.cancel();
-    for (const [path, value] of this.#signals) interpreter.signals.add(path, value);
+    this.hear([], 0);
   }
 
   cancel(): void {
@@ -63,19 +59,14 @@ export class HeldClaim implements Lease {
     this.#interpreter?.cancel();
   }
 
-  /** Hears the stored signals from index `from` on, of which it may know some. It gives an error if one is damaged. */
-  hear(signals: readonly StoredSignal[], from: number): Error | undefined {
-    for (const { path, value: text } of signals.slice(this.signalsSeen - from)) {
-      let value: Encoded;
-      try {
-        value = decodeSignal(text);
-      } catch (cause) {
-        return new Error(`The signal for "${path}" of execution ${this.id} is unreadable: ${(cause as Error).message}`);
-      }
-      this.#signals.push([path, value]);
-      this.#interpreter?.signals.add(path, value);
-    }
-    return undefined;
+  /** Hears the stored signals from index `from` on, of which it may know some. It tells whether all are readable. */
+  hear(signals: readonly StoredSignal[], from: number): boolean {
+    const list = this.#signals;
+    list?.add(signals, from);
+    if (!list || list.damage) return false;
+    for (const path of list.paths.slice(this.signalsSeen)) this.#interpreter?.signals.add(path, list.values.get(path));
+    this.signalsSeen = list.paths.length;
+    return true;
   }
 
   /** Leaves off, or does not begin if its log is still being read. */

@@ -1,11 +1,7 @@
 import { catchError, EMPTY, exhaustMap, filter, map, merge, mergeMap, type Observable, repeat, tap } from 'rxjs';
 import { sleep } from '../../../operators/support/timers.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import { readAlone } from '../context/longLogs.js';
-import type { StoredSignal } from '../store/parts/waits.js';
 import { undecodable } from '../store/sealed/Reads.js';
-import type { Store } from '../store/Store.js';
-import { hasPart } from '../store/storeParts.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 
@@ -15,13 +11,12 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
 
   /** A hint may be stale, or a stranger's. Only what is stored counts. A failed look is made again by the timer. */
   const look = (claims: readonly HeldClaim[]): Observable<unknown> =>
-    callWithDeadline((store) => store.peek(claims.map(({ id }) => id))).pipe(
-      tap({ error: (error: unknown) => keeper.reportFailure('peek', claims, error) }),
+    callWithDeadline((store) => store.read(claims.map(({ id }) => ({ id, limit: 0 })))).pipe(
+      tap({ error: (error: unknown) => keeper.reportFailure('read', claims, error) }),
       catchError(() => EMPTY),
-      tap((revisions) => {
-        const byId = new Map(revisions.map((revision) => [revision.id, revision]));
-        for (const held of claims) {
-          const { cancelRequested, signalCount = 0 } = byId.get(held.id) ?? {};
+      tap((found) => {
+        for (const [index, held] of claims.entries()) {
+          const { cancelRequested, signalCount = 0 } = found[index] ?? {};
           if (cancelRequested) held.cancel();
           if (signalCount > held.signalsSeen && held.listening) void fetchSignals(keeper, held);
         }
@@ -36,10 +31,8 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
       exhaustMap(look),
     ),
     changes.pipe(
-      filter((change) => change.type === 'cancelRequested' || change.type === 'signalled'),
-      map(({ id, type }) =>
-        keeper.all.filter((held) => held.id === id && (type === 'signalled' || !held.cancelRequested)),
-      ),
+      filter((change) => change.type === 'sent'),
+      map(({ id }) => keeper.all.filter((held) => held.id === id)),
       filter((hinted) => hinted.length > 0),
       tap((hinted) => hinted.forEach((held) => (held.hinted = true))),
       mergeMap(look),
@@ -49,22 +42,9 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
 
 /** Passes on the signals that a claim has not heard, and tells whether it could. If not, the next claim finds out why. */
 export async function fetchSignals(keeper: ClaimKeeper, held: HeldClaim): Promise<boolean> {
-  const from = held.signalsSeen;
-  const signals = await keeper.persist('read', [held], (store) => signalsOf(store, held, from));
-  const heard = signals !== undefined && held.hear(signals, from) === undefined;
+  const range = { id: held.id, from: held.claim.seq, signalsFrom: held.signalsSeen };
+  const [found] = (await keeper.persist('read', [held], (store) => store.read([range]))) ?? [];
+  const heard = found !== undefined && !undecodable(found) && held.hear(found.signals, range.signalsFrom);
   if (!heard) held.suspend(false);
   return heard;
-}
-
-async function signalsOf(
-  store: Store,
-  { id, claim }: HeldClaim,
-  from: number,
-): Promise<readonly StoredSignal[] | undefined> {
-  if (hasPart(store, 'ranges')) {
-    const [range] = await store.readSince([{ id, from: claim.seq, limit: 1, signalsFrom: from }]);
-    return range && !undecodable(range) ? (range.signals ?? []) : undefined;
-  }
-  const stored = await readAlone(store, id);
-  return stored instanceof Error ? undefined : stored?.signals?.slice(from);
 }

@@ -2,39 +2,38 @@ import type { Interpreter } from '../../../operators/saga/interpreter/Interprete
 import { nodeAt } from '../../../operators/saga/state/paths.js';
 import { isUnsettled } from '../../../operators/saga/state/state.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import type { Park } from '../store/parts/waits.js';
-import { hasPart } from '../store/storeParts.js';
+import { decodeMemo, encodeMemo } from '../log/memo.js';
+import type { Claim, Park } from '../store/Store.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 
 /** A wait of up to this many milliseconds keeps its slot, as parking and waking cost a write, a claim and a replay. */
 export const LONGEST_UNPARKED_WAIT = 1_000;
 
-/** An execution that only waits, and what its interpreter knew when it left off. */
-export interface Rest extends Pick<Park, 'signalsSeen' | 'unlessCancelled' | 'memo'> {
+/** How an execution is to be set aside, and until when. */
+export interface Rest extends Pick<Park, 'signalsSeen' | 'unlessCancelled' | 'memo' | 'declinedBy'> {
   readonly until: number;
 }
 
-/** What to park, if the interpreter that has just stopped only waits. Its notes are the memo. */
+/** What to park, if the interpreter that has just stopped only waits. */
 export function restOf(interpreter: Interpreter, { signalsSeen }: HeldClaim, until?: number): Rest | undefined {
   if (until === undefined) return undefined;
   const { notes, cancelled, state } = interpreter;
-  const memo =
-    notes.size > 0 ? JSON.stringify(Array.from(notes, ([path, { at, ...more }]) => [path, at, more])) : undefined;
+  const memo = encodeMemo({ notes: [...notes] });
   return { until, signalsSeen, unlessCancelled: !cancelled && !state.irreversible, memo };
+}
+
+/** What to park to leave an execution to the workers whose definition has another `shape`, and may have what it `lacks`. */
+export function declining({ declinedBy, memo }: Claim, shape: string, lacks: readonly string[]): Rest {
+  const { notes } = decodeMemo(memo);
+  return { until: 0, unlessCancelled: false, declinedBy: [...declinedBy, shape], memo: encodeMemo({ notes, lacks }) };
 }
 
 /** Tells an interpreter what was noted of the nodes that are still under way. A memo outlives its nodes. */
 export function recall(interpreter: Interpreter, memo: string | undefined): void {
-  if (memo === undefined) return;
-  try {
-    for (const [path, at, more] of JSON.parse(memo) as [string, number | null, object?][]) {
-      const node = nodeAt(interpreter.state, path);
-      // A check that is never due is `null` in JSON.
-      if (node && isUnsettled(node)) interpreter.notes.set(path, { ...more, at: at ?? Infinity });
-    }
-  } catch {
-    // A damaged memo costs only an early check.
+  for (const [path, note] of decodeMemo(memo).notes) {
+    const node = nodeAt(interpreter.state, path);
+    if (node && isUnsettled(node)) interpreter.notes.set(path, note);
   }
 }
 
@@ -45,20 +44,22 @@ export function recall(interpreter: Interpreter, memo: string | undefined): void
  * @returns Whether the claim is over.
  */
 export async function park(context: EngineContext, keeper: ClaimKeeper, held: HeldClaim, rest: Rest): Promise<boolean> {
-  const { store, scheduler, announce } = context;
-  if (!hasPart(store, 'parking')) return false;
+  const { scheduler, announce } = context;
   const { until, ...guards } = rest;
   const { id, epoch } = held;
+  // A span, and no moment, so that it makes no difference how far the store's clock is from this one.
+  const wakeIn = (): number | undefined =>
+    until < Infinity ? Math.max(Math.ceil(until - scheduler.now()), 0) : undefined;
+
   held.leaving = true;
-  const answer = await keeper.persist('park', [held], () => {
-    // A span, and no moment, so that it makes no difference how far the store's clock is from this one.
-    const wakeIn = until < Infinity ? Math.max(Math.ceil(until - scheduler.now()), 0) : undefined;
-    return store.park(id, { ...guards, epoch, expectedSeq: held.claim.seq, wakeIn });
-  });
+  const answers = await keeper.persist('write', [held], (store) =>
+    store.write([{ type: 'park', id, epoch, expectedSeq: held.claim.seq, wakeIn: wakeIn(), ...guards }]),
+  );
+  const answer = answers?.[0];
   if (answer === 'fenced') keeper.lose(held);
   if (answer !== 'ok') return answer === 'fenced';
   keeper.forget(held);
   // A claim that such a hint set off has passed this execution over, as one that was still held.
-  announce({ type: held.hinted ? 'claimable' : 'parked' });
+  announce(held.hinted ? { type: 'claimable' } : { type: 'due', wakeIn: wakeIn() });
   return true;
 }

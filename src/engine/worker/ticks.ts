@@ -7,36 +7,24 @@ import {
   merge,
   mergeMap,
   type Observable,
-  raceWith,
+  of,
   repeat,
   retry,
   subscribeOn,
   switchMap,
   take,
   tap,
-  throwError,
   toArray,
 } from 'rxjs';
-import type { SubmitSpan } from '../../../operators/attempt/Telemetry.js';
 import { sleep, steadyNow } from '../../../operators/support/timers.js';
-import { toDraft, toNewExecution } from '../calls/draft.js';
-import { parseSchedule } from '../calls/schedules.js';
-import { catchUp } from '../calls/timing.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
 import type { StoreTrouble } from '../contract/Work.js';
-import { decodeValue } from '../encoding/valueEncoding.js';
-import type { DueSchedules, StoredSchedule, Tick } from '../store/parts/schedules.js';
-import { undecodable } from '../store/sealed/Reads.js';
-import type { Store } from '../store/Store.js';
-import { hasPart } from '../store/storeParts.js';
+import { UnsealedError } from '../store/sealed/UnsealedError.js';
+import type { FoundSchedules, ScheduleAnswer, Store, StoredSchedule } from '../store/Store.js';
+import { isFinished } from '../store/storeRules.js';
 import { Pauses } from './Pauses.js';
-
-interface TracedTick {
-  readonly write: Tick;
-  /** It is not ended, and so not exported, if another worker wins the tick. */
-  readonly span: SubmitSpan | undefined;
-}
+import { type Tick, tickOf } from './tickOf.js';
 
 /** Each due schedule comes with its input, so one answer must not hold too many. */
 const MAX_TICKS_AT_ONCE = 100;
@@ -54,7 +42,6 @@ export function ticks(
   report: (trouble: StoreTrouble) => void,
 ): Observable<never> {
   const { store, catalog, changes, announce, scheduler } = context;
-  if (!hasPart(store, 'schedules')) return EMPTY;
   const longestRest = period * PERIODS_BETWEEN_LOOKS;
   const pauses = new Pauses(scheduler);
   let nextLook = 0;
@@ -68,37 +55,64 @@ export function ticks(
       }),
     );
 
-  const findDue = (): Observable<DueSchedules> => {
+  const findDue = (): Observable<FoundSchedules> => {
     hinted = false;
-    const request = { sagas: catalog.names, except: pauses.current(), limit: MAX_TICKS_AT_ONCE };
-    return call('dueSchedules', () => store.dueSchedules(request));
+    const query = { type: 'due', sagas: catalog.names, except: pauses.current(), limit: MAX_TICKS_AT_ONCE } as const;
+    return call('readSchedules', () => store.readSchedules(query));
   };
 
-  const passOver = ({ name }: StoredSchedule, error: unknown): Observable<never> => {
-    pauses.begin(name);
-    report({ type: 'tickFailed', at: scheduler.now(), schedule: name, executionIds: [], error });
+  /** What has finished stays so, and a newer execution of a schedule would make its write stale. */
+  const findUnfinished = (schedules: readonly StoredSchedule[]): Observable<ReadonlySet<string>> => {
+    const ranges = schedules.flatMap(({ lastExecution: id }) => (id === undefined ? [] : { id, limit: 0 }));
+    if (ranges.length === 0) return of(new Set<string>());
+    return call('read', async () => {
+      const found = await store.read(ranges);
+      return new Set(found.flatMap((last) => (last && !isFinished(last.summary.status) ? last.id : [])));
+    });
+  };
+
+  const passOver = (schedule: string, error: unknown): Observable<never> => {
+    pauses.begin(schedule);
+    report({ type: 'tickFailed', at: scheduler.now(), schedule, executionIds: [], error });
     return EMPTY;
   };
 
-  const tickAll = ({ due, now }: DueSchedules): Observable<unknown> =>
-    merge(...due.map((it) => tickOf(context, it, now).pipe(catchError((error) => passOver(it, error))))).pipe(
+  const hearAnswer = ({ write, scheduledAt, behind, span }: Tick, answer: ScheduleAnswer | undefined): void => {
+    if (answer === 'unsealed') {
+      const error = new UnsealedError();
+      span?.end({ type: 'failed', error });
+      passOver(write.name, error);
+    }
+    if (answer !== 'ok') return;
+    span?.end({ type: 'fulfilled' });
+    if (behind === undefined) return announce({ type: 'claimable' });
+    report({ type: 'tickSkipped', at: scheduler.now(), schedule: write.name, scheduledAt, executionIds: [behind] });
+  };
+
+  const tickAll = ({ schedules, now }: FoundSchedules): Observable<unknown> =>
+    findUnfinished(schedules).pipe(
+      mergeMap((unfinished) =>
+        merge(
+          ...schedules.map((it) =>
+            tickOf(context, it, now, unfinished).pipe(catchError((error) => passOver(it.name, error))),
+          ),
+        ),
+      ),
       toArray(),
       filter((made) => made.length > 0),
       mergeMap((made) =>
-        call('tickSchedules', () => store.tickSchedules(made.map(({ write }) => write))).pipe(
+        call('writeSchedules', () => store.writeSchedules(made.map(({ write }) => write))).pipe(
           tap({
-            next: (answers) =>
-              made.forEach(({ span }, index) => answers[index] === 'created' && span?.end({ type: 'fulfilled' })),
+            next: (answers) => made.forEach((tick, index) => hearAnswer(tick, answers[index])),
             error: (error: unknown) => made.forEach(({ span }) => span?.end({ type: 'failed', error })),
           }),
         ),
       ),
-      tap((answers) => answers.includes('created') && announce({ type: 'claimable' })),
     );
 
   const round = defer(findDue).pipe(
     switchMap((found) => {
-      const rest = found.due.length > 0 ? 0 : Math.min((found.nextAt ?? Infinity) - found.now, longestRest);
+      const rest = found.schedules.length > 0 ? 0 : Math.min((found.nextAt ?? Infinity) - found.now, longestRest);
       nextLook = steadyNow(scheduler) + rest;
       return tickAll(found);
     }),
@@ -121,21 +135,4 @@ export function ticks(
     // Only a newer schema gets here. Claims meet it too, and end the worker in good order.
     catchError(() => EMPTY),
   );
-}
-
-/** The write for a due schedule. A schema that never answers must not hold up the others. */
-function tickOf(context: EngineContext, schedule: StoredSchedule, now: number): Observable<TracedTick> {
-  const { storeTimeout, scheduler } = context;
-  const noAnswer = throwError(() => new Error(`The schema gave no answer within ${storeTimeout} ms`));
-  return defer(async (): Promise<TracedTick> => {
-    const sealed = undecodable(schedule);
-    if (sealed) throw sealed;
-    const { name, revision, saga, owner, nextAt: dueAt = now } = schedule;
-    const { input, overlap, partition, priority, ...timing } = parseSchedule(schedule);
-    const { scheduledAt, nextAt } = catchUp(timing, dueAt, now);
-    const draft = await toDraft(context, saga, decodeValue(input), { owner, partition, priority });
-    const span = context.telemetry?.submitting('tick', saga, draft.id);
-    const { execution } = toNewExecution({ ...draft, scheduledAt, trace: span?.origin }, draft.at);
-    return { write: { name, revision, nextAt, execution, unlessBusy: overlap === 'skip' }, span };
-  }).pipe(raceWith(sleep(storeTimeout, scheduler).pipe(mergeMap(() => noAnswer))));
 }

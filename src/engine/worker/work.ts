@@ -60,8 +60,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
     const closing = new ReplaySubject<void>(1);
     const ended = new ReplaySubject<void>(1);
 
-    const claiming = changes.pipe(
-      filter(({ type }) => type === 'claimable'),
+    const claiming = merge(changes.pipe(filter(({ type }) => type === 'claimable')), dueWakes(context)).pipe(
       processor<HeldClaim, void>(
         {
           ...settings,
@@ -80,6 +79,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
       }),
       finalize(() => {
         pace.stop();
+        keeper.retire();
         ended.next();
       }),
       ignoreElements(),
@@ -92,9 +92,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
       ignoreElements(),
     );
 
-    const ticking = merge(ticks(context, period, emit), dueWakes(context, period)).pipe(
-      takeUntil(merge(closing, ended)),
-    );
+    const ticking = ticks(context, period, emit).pipe(takeUntil(merge(closing, ended)));
 
     const keeping = merge(keeper.upkeep(), listenForNews(context, keeper, period)).pipe(ignoreElements());
 

@@ -32,6 +32,7 @@ export interface ExecutionBody extends SummaryBody {
 /** An owner is told neither another's `id` nor which `limit`. */
 export interface BlockerBody {
   readonly type: string;
+  readonly lacks?: readonly string[];
   readonly id?: string;
   readonly limit?: string;
   readonly max?: number;

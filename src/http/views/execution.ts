@@ -28,6 +28,8 @@ export function executionView(execution: DurableExecution, disclosed: Disclosed,
 function blockerView(blocker: Blocker, caller: Caller): BlockerBody {
   const { type } = blocker;
   if (type === 'partition') return maySee(caller, blocker) ? { type, id: blocker.id } : { type };
+  if (type === 'pause') return { type };
+  if (type === 'definition') return { type, lacks: blocker.lacks };
   return caller.owner === undefined ? { type, limit: blocker.limit, max: blocker.max } : { type };
 }
 

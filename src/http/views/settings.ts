@@ -9,8 +9,8 @@ export function scheduleView(schedule: Schedule, lastExecutionId: string | undef
 }
 
 export function limitView(
-  { saga, maxActive, maxActivePerOwner, active }: SagaLimit,
+  { saga, maxActive, maxActivePerOwner, paused, active }: SagaLimit,
   counts: ExecutionCounts,
 ): LimitBody {
-  return { saga, maxActive, maxActivePerOwner, active, pending: counts.pending };
+  return { saga, maxActive, maxActivePerOwner, paused, active, pending: counts.pending };
 }

@@ -29,20 +29,20 @@ export class TestWorker {
     this.#dead = true;
     this.#death.next();
     this.#subscription.unsubscribe();
-    await this.#store.renew([...this.#leases.values()], 0);
+    await this.#store.moveLeases([...this.#leases.values()], 0);
   }
 
-  #connect({ changes = NEVER, ...operations }: Store): Store {
+  #connect({ changes = NEVER, defaultLease, ...operations }: Store): Store {
     const claim: Store['claim'] = async (request) => {
-      const claims = await operations.claim(request);
-      for (const { id, epoch } of claims) this.#leases.set(id, { id, epoch });
-      return claims;
+      const answer = await operations.claim(request);
+      for (const { id, epoch } of answer.claims) this.#leases.set(id, { id, epoch });
+      return answer;
     };
     const mortal = Object.entries({ ...operations, claim }).map(([name, operation]) => [
       name,
       (...args: never[]) =>
         this.#dead ? new Promise(() => {}) : (operation as (...args: never[]) => unknown)(...args),
     ]);
-    return { ...(Object.fromEntries(mortal) as Store), changes: changes.pipe(takeUntil(this.#death)) };
+    return { ...(Object.fromEntries(mortal) as Store), defaultLease, changes: changes.pipe(takeUntil(this.#death)) };
   }
 }

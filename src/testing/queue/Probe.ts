@@ -4,7 +4,7 @@ import type { Work } from '../../../operators/attempt/work.js';
 import type { Message, QueueContext, Refused } from '../../../operators/queue/Queue.js';
 import type { SendableQueue } from '../../../operators/queue/send.js';
 import { quote } from '../../../operators/support/check.js';
-import { expectEqual } from '../store/fixtures.js';
+import { expectEqual } from '../expectEqual.js';
 
 /** Calls a queue under test, and checks what holds for every answer. Times are in leases. */
 export class Probe {

@@ -1,7 +1,8 @@
 import { inBatches } from '../../../operators/queue/calls.js';
 import type { Message } from '../../../operators/queue/Queue.js';
 import type { Rules } from '../checkRules.js';
-import { expectEqual, numbered } from '../store/fixtures.js';
+import { expectEqual } from '../expectEqual.js';
+import { numbered } from '../store/fixtures.js';
 import type { Probe } from './Probe.js';
 
 /** In leases: longer than any rule runs. */

@@ -1,5 +1,6 @@
 import type { Store, StoreChange } from '../../engine/store/Store.js';
-import { expire, moveTo, needing, schedule, type StoreRules, submit } from './fixtures.js';
+import { cancel, expire, moveTo, pause, signal, type StoreRules, submit } from './calls.js';
+import { scheduleContent } from './fixtures.js';
 
 /** Hints may be dropped, and a store may need a while to connect, so a write gets this many tries to be heard. */
 const TRIES = 200;
@@ -36,13 +37,24 @@ async function expectHint(
 
 export const changeRules: StoreRules = {
   'changes hints at a create': (store) => expectHint(store, 'claimable', async () => {}),
-  'changes hints at an append': (store) => expectHint(store, 'appended', (id) => moveTo(store, id, 'running')),
-  'changes hints at a cancel': (store) => expectHint(store, 'cancelRequested', (id) => store.requestCancel(id)),
-  ...needing(['signals'], {
-    'changes hints at a signal': (store) =>
-      expectHint(store, 'signalled', (id) => store.signal(id, { path: 'approval', value: 'yes', seenSeq: 1 })),
-  }),
-  ...needing(['schedules'], {
-    'changes hints at a schedule': (store) => expectHint(store, 'scheduled', (id) => store.setSchedule(schedule(id))),
-  }),
+  'changes hints at a cancel': (store) => expectHint(store, 'sent', (id) => cancel(store, id)),
+  'changes hints at a signal': (store) => expectHint(store, 'sent', (id) => signal(store, id, 'approval')),
+  'changes hints at a pause': (store) => expectHint(store, 'paused', (id) => pause(store, true, id)),
+
+  'changes hints at an append to what is watched': (store) =>
+    expectHint(store, 'appended', async (id) => {
+      await store.read([{ id, watch: true }]);
+      await moveTo(store, id, 'running');
+    }),
+
+  'changes hints at a schedule': (store) =>
+    expectHint(store, 'scheduled', (name) =>
+      store.writeSchedules([{ name, revision: undefined, content: scheduleContent(), hint: true }]),
+    ),
+
+  'changes hints at an ending': (store) =>
+    expectHint(store, 'ended', async (id) => {
+      await store.configure({ type: 'subscribe', name: id, saga: undefined });
+      await moveTo(store, id, 'completed');
+    }),
 };

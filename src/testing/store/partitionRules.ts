@@ -1,16 +1,6 @@
-import {
-  BRIEF,
-  execution,
-  expectClaim,
-  expectEqual,
-  expire,
-  idsOf,
-  moveTo,
-  numbered,
-  request,
-  type StoreRules,
-  submit,
-} from './fixtures.js';
+import { expectEqual } from '../expectEqual.js';
+import { append, claim, expectClaim, expire, listIds, moveTo, read, start, type StoreRules, submit } from './calls.js';
+import { BRIEF, definition, execution, idsOf, numbered } from './fixtures.js';
 
 const partition = 'p';
 
@@ -35,7 +25,7 @@ export const partitionRules: StoreRules = {
   async 'a partition waits for its first, whoever can run it'(store) {
     await submit(store, ['a'], { partition, saga: 'refund' });
     await submit(store, ['b'], { partition });
-    const sagas = ['order', 'refund'].map((name) => ({ name, version: 1 }));
+    const sagas = ['order', 'refund'].map((name) => definition(name));
     await expectClaim(store, "without the first one's saga", []);
     await expectClaim(store, 'with it', ['a'], { sagas, lease: BRIEF });
     await expire();
@@ -66,7 +56,7 @@ export const partitionRules: StoreRules = {
   async 'creating a known id leaves its partition as it is'(store) {
     await submit(store, ['a'], { partition });
     await moveTo(store, 'a', 'completed');
-    await Promise.all(['a', 'b'].map((id) => store.create(execution(id, { partition }))));
+    await Promise.all(['a', 'b'].map((id) => store.create([execution(id, { partition })])));
     await expectClaim(store, 'after the repeat', ['b']);
   },
 
@@ -78,10 +68,10 @@ export const partitionRules: StoreRules = {
         lines.flatMap((line) => [
           moveTo(store, `${line}a`, 'completed'),
           moveTo(store, `${line}b`, 'cancelled'),
-          store.read(line).then(() => store.create(execution(`${line}c`, { partition: line }))),
+          read(store, line).then(() => store.create([execution(`${line}c`, { partition: line })])),
         ]),
       );
-      const claimed = idsOf(await store.claim(request())).sort();
+      const claimed = idsOf(await claim(store)).sort();
       expectEqual(
         'the claim after the race',
         claimed,
@@ -94,13 +84,25 @@ export const partitionRules: StoreRules = {
     await Promise.all(
       numbered('e', 12)
         .reverse()
-        .map((id) => store.create(execution(id, { partition }))),
+        .map((id) => store.create([execution(id, { partition })])),
     );
-    const line = idsOf(await store.list({ limit: 100 })).reverse();
+    const line = (await listIds(store)).reverse();
     expectEqual('the length of the line', line.length, 12);
     for (const id of line) {
       await expectClaim(store, `at the turn of ${id}`, [id]);
       await moveTo(store, id, 'completed');
     }
+  },
+
+  async 'a discarded execution lets its partition go on'(store) {
+    await start(store, 'a', { partition: 'p' });
+    await submit(store, ['b', 'c'], { partition: 'p' });
+    await moveTo(store, 'a', 'stuck');
+    await moveTo(store, 'a', 'discarded');
+    expectEqual('the answer to a write', await append(store, 'a', 1, 4), 'fenced');
+    await expectClaim(store, 'after the discard', ['b']);
+    for (const id of ['b', 'c']) await moveTo(store, id, 'completed');
+    await submit(store, ['d'], { partition: 'p' });
+    await expectClaim(store, 'of a later submit', ['d']);
   },
 };

@@ -1,31 +1,39 @@
+import { blockerRules } from './blockerRules.js';
+import type { StoreRules } from './calls.js';
 import { changeRules } from './changeRules.js';
 import { claimRules } from './claimRules.js';
-import type { StoreRules } from './fixtures.js';
+import { endingRules } from './endingRules.js';
 import { limitRules } from './limitRules.js';
 import { logRules } from './logRules.js';
-import { operatingRules } from './operatingRules.js';
 import { parkingRules } from './parkingRules.js';
-import { partRules } from './partRules.js';
 import { partitionRules } from './partitionRules.js';
+import { pauseRules } from './pauseRules.js';
+import { pruneRules } from './pruneRules.js';
 import { queryRules } from './queryRules.js';
 import { rangeRules } from './rangeRules.js';
 import { scheduleRules } from './scheduleRules.js';
+import { settingRules } from './settingRules.js';
 import { signalRules } from './signalRules.js';
 import { submittingRules } from './submittingRules.js';
+import { supersedeRules } from './supersedeRules.js';
 
 /** Every rule of a store, by name. */
 export const STORE_RULES: StoreRules = {
   ...logRules,
+  ...rangeRules,
   ...queryRules,
+  ...pruneRules,
+  ...submittingRules,
   ...claimRules,
   ...partitionRules,
-  ...changeRules,
   ...parkingRules,
   ...signalRules,
-  ...rangeRules,
-  ...submittingRules,
   ...limitRules,
+  ...blockerRules,
+  ...pauseRules,
+  ...supersedeRules,
+  ...endingRules,
   ...scheduleRules,
-  ...operatingRules,
-  ...partRules,
+  ...settingRules,
+  ...changeRules,
 };

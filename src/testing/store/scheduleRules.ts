@@ -1,160 +1,115 @@
-import type { DueRequest, StoredSchedule, Tick } from '../../engine/store/parts/schedules.js';
-import type { StoreWith } from '../../engine/store/storeParts.js';
-import {
-  execution,
-  expectClaim,
-  expectEqual,
-  idsOf,
-  LONG,
-  moveTo,
-  needing,
-  numbered,
-  ODD_TEXT,
-  schedule,
-  submit,
-} from './fixtures.js';
+import type { ScheduleQuery, ScheduleWrite, Store, StoredSchedule } from '../../engine/store/Store.js';
+import { expectEqual } from '../expectEqual.js';
+import { expectClaim, listIds, type StoreRules, submit } from './calls.js';
+import { execution, LONG, numbered, ODD_TEXT, scheduleContent } from './fixtures.js';
 
-function tick({ name, revision }: StoredSchedule, id: string, rest?: Partial<Tick>): Tick {
-  return { name, revision, nextAt: 2_000, execution: execution(id), unlessBusy: false, ...rest };
+async function named(store: Store, name: string): Promise<StoredSchedule | undefined> {
+  return (await store.readSchedules({ type: 'named', name })).schedules[0];
 }
 
-function due(rest?: Partial<DueRequest>): DueRequest {
-  return { sagas: ['order'], except: [], limit: 100, ...rest };
+/** A write that creates the schedule, or replaces it as it now is. */
+async function writing(store: Store, name: string, rest?: Partial<ScheduleWrite>): Promise<ScheduleWrite> {
+  return { name, revision: (await named(store, name))?.revision, content: scheduleContent(), ...rest };
 }
 
-function namesOf(schedules: readonly StoredSchedule[]): string[] {
-  return schedules.map(({ name }) => name);
+async function put(store: Store, name: string, content: ScheduleWrite['content']): Promise<void> {
+  expectEqual(`the answer for ${name}`, await store.writeSchedules([await writing(store, name, { content })]), ['ok']);
 }
 
-/** The one schedule of a store. */
-async function current(store: StoreWith<'schedules'>): Promise<StoredSchedule> {
-  const [found] = await store.listSchedules({ limit: 1 });
-  if (!found) throw new Error('the schedule should be listed');
-  return found;
+async function namesBy(store: Store, query: ScheduleQuery): Promise<string> {
+  return (await store.readSchedules(query)).schedules.map(({ name }) => name).join();
 }
 
-export const scheduleRules = needing(['schedules'], {
-  async 'a schedule comes back as it was set, until it is deleted'(store) {
-    const given = schedule(ODD_TEXT, { owner: ODD_TEXT, timing: ODD_TEXT, detail: ODD_TEXT, nextAt: 8e15 });
-    const stored = await store.setSchedule(given);
-    expectEqual(
-      'the answer',
-      { ...stored, revision: Number.isSafeInteger(stored.revision) },
-      { ...given, revision: true },
-    );
-    expectEqual('the list', await store.listSchedules({ limit: 9 }), [stored]);
-    expectEqual('the answer to a delete', await store.deleteSchedule(ODD_TEXT), true);
-    expectEqual('the answer to its repeat', await store.deleteSchedule(ODD_TEXT), false);
-    expectEqual('the list after that', await store.listSchedules({ limit: 9 }), []);
+export const scheduleRules: StoreRules = {
+  async 'a schedule comes back as it was written, until it is deleted'(store) {
+    const odd = { saga: ODD_TEXT, owner: ODD_TEXT, timing: ODD_TEXT, detail: ODD_TEXT, lastExecution: ODD_TEXT };
+    for (const content of [{ ...odd, nextAt: 8e15 }, scheduleContent({ nextAt: undefined })]) {
+      await put(store, ODD_TEXT, content);
+      const stored = await named(store, ODD_TEXT);
+      const expected = { ...content, name: ODD_TEXT, revision: true };
+      expectEqual('the schedule', { ...stored, revision: Number.isSafeInteger(stored?.revision) }, expected);
+    }
+    await put(store, ODD_TEXT, undefined);
+    expectEqual('the schedules after a delete', await namesBy(store, { type: 'page', limit: 9 }), '');
   },
 
-  async 'only a changed timing moves the next tick'(store) {
-    await store.tickSchedules([tick(await store.setSchedule(schedule('s')), 'a')]);
-    const changes = { saga: 'refund', owner: 'ann', detail: 'new', nextAt: 3_000 };
-    const kept = await store.setSchedule(schedule('s', changes));
-    expectEqual('the schedule', kept, {
-      ...schedule('s', changes),
-      nextAt: 2_000,
-      lastExecution: 'a',
-      revision: kept.revision,
-    });
-    await store.setSchedule(schedule('s', { timing: 'daily', nextAt: 4_000 }));
-    const { nextAt, lastExecution } = await current(store);
-    expectEqual('the next tick and the last execution', [nextAt, lastExecution], [4_000, 'a']);
+  async 'schedules are paged by name, and filtered by owner'(store) {
+    for (const name of 'caebd') await put(store, name, scheduleContent({ owner: name > 'b' ? 'ann' : undefined }));
+    const type = 'page';
+    expectEqual('the first page', await namesBy(store, { type, limit: 2 }), 'a,b');
+    expectEqual('the rest', await namesBy(store, { type, after: 'b', limit: 9 }), 'c,d,e');
+    expectEqual("an owner's", await namesBy(store, { type, owner: 'ann', limit: 2 }), 'c,d');
+    expectEqual('the rest of those', await namesBy(store, { type, owner: 'ann', after: 'd', limit: 2 }), 'e');
   },
 
-  async 'listSchedules pages by name, and filters by owner'(store) {
-    for (const name of 'caebd') await store.setSchedule(schedule(name, { owner: name > 'b' ? 'ann' : undefined }));
-    expectEqual('the first page', namesOf(await store.listSchedules({ limit: 2 })), ['a', 'b']);
-    expectEqual('the rest', namesOf(await store.listSchedules({ after: 'b', limit: 9 })), ['c', 'd', 'e']);
-    expectEqual("an owner's", namesOf(await store.listSchedules({ owner: 'ann', limit: 2 })), ['c', 'd']);
-    expectEqual('the rest of those', namesOf(await store.listSchedules({ owner: 'ann', after: 'd', limit: 2 })), ['e']);
-  },
-
-  async 'dueSchedules gives what is due, earliest first, and when more will be'(store) {
-    const { now, ...nothing } = await store.dueSchedules(due());
-    expectEqual('the answer with no schedules', nothing, { due: [] });
+  async 'the schedules that are due come earliest first, with the moment when more will be'(store) {
+    const due = { type: 'due', sagas: ['order'], except: [], limit: 100 } as const;
+    const { now, ...nothing } = await store.readSchedules(due);
+    expectEqual('the answer with no schedules', nothing, { schedules: [] });
     expectEqual('that its clock is in epoch milliseconds', Math.abs(now - Date.now()) < LONG, true);
     const later = Math.round(now) + LONG;
     const times = { a: 3_000, b: 1_000, later: later + 2, sooner: later + 1, never: undefined };
-    for (const [name, nextAt] of Object.entries(times)) await store.setSchedule(schedule(name, { nextAt }));
-    await store.setSchedule(schedule('r', { saga: 'refund', nextAt: 2_000 }));
-    await store.setSchedule(schedule('soonest', { saga: 'refund', nextAt: later }));
+    for (const [name, nextAt] of Object.entries(times)) await put(store, name, scheduleContent({ nextAt }));
+    await put(store, 'r', scheduleContent({ saga: 'refund', nextAt: 2_000 }));
+    await put(store, 'soonest', scheduleContent({ saga: 'refund', nextAt: later }));
 
-    const ask = async (rest?: Partial<DueRequest>): Promise<unknown> => {
-      const answer = await store.dueSchedules(due(rest));
-      return [namesOf(answer.due), answer.nextAt];
-    };
-    expectEqual('the answer', await ask(), [['b', 'a'], later + 1]);
-    expectEqual('the answer for two sagas', await ask({ sagas: ['order', 'refund'], limit: 2 }), [['b', 'r'], later]);
-    expectEqual('the answer with an exception', await ask({ except: ['b'], limit: 1 }), [['a'], later + 1]);
-  },
-
-  async 'a tick advances its schedule and creates its execution, once'(store) {
-    const stored = await store.setSchedule(schedule('s'));
-    const answers = await Promise.all(numbered('e', 5).map((id) => store.tickSchedules([tick(stored, id)])));
-    expectEqual('the answers to a race', answers.flat().sort(), ['created', 'stale', 'stale', 'stale', 'stale']);
-    const { nextAt, lastExecution = '' } = await current(store);
-    expectEqual('the next tick', nextAt, 2_000);
-    await expectClaim(store, 'after the race', [lastExecution]);
-
-    await moveTo(store, lastExecution, 'completed');
-    await store.prune(Number.MAX_SAFE_INTEGER, 1);
-    expectEqual('the answer to a late repeat', await store.tickSchedules([tick(stored, lastExecution)]), ['stale']);
-    const next = tick(await current(store), 'next', { unlessBusy: true });
-    expectEqual('the answer to the next tick', await store.tickSchedules([next]), ['created']);
-  },
-
-  async 'a tick of a schedule that was replaced or deleted is stale'(store) {
-    const first = await store.setSchedule(schedule('s'));
-    await store.deleteSchedule('s');
-    expectEqual('the answer after a delete', await store.tickSchedules([tick(first, 'a')]), ['stale']);
-    const second = await store.setSchedule(schedule('s'));
-    expectEqual('the answer once it is back', await store.tickSchedules([tick(first, 'a')]), ['stale']);
-    await store.setSchedule(schedule('s', { detail: 'new' }));
-    expectEqual('the answer after a change', await store.tickSchedules([tick(second, 'a')]), ['stale']);
-    expectEqual('the executions', await store.list({ limit: 9 }), []);
-  },
-
-  async 'a tick that asks for it is skipped while the last execution is unfinished'(store) {
-    await store.setSchedule(schedule('s'));
-    const expectTick = async (id: string, unlessBusy: boolean, answer: string): Promise<void> => {
-      const stored = await current(store);
-      const nextAt = (stored.nextAt ?? 0) + 1;
-      expectEqual(`the answer to ${id}`, await store.tickSchedules([tick(stored, id, { unlessBusy, nextAt })]), [
-        answer,
-      ]);
-      expectEqual(`the next tick after ${id}`, (await current(store)).nextAt, nextAt);
-    };
-    await expectTick('a', true, 'created');
-    await expectTick('b', true, 'skipped');
-    await expectTick('c', false, 'created');
-    await moveTo(store, 'c', 'stuck');
-    await expectTick('d', true, 'skipped');
-    await moveTo(store, 'c', 'failed');
-    await expectTick('e', true, 'created');
-    expectEqual('the executions', idsOf(await store.list({ limit: 9 })), ['e', 'c', 'a']);
-  },
-
-  async 'each tick of a batch gets its own answer'(store) {
-    await submit(store, ['known']);
-    const set = (name: string): Promise<StoredSchedule> => store.setSchedule(schedule(name));
-    const inPartition = (id: string): Partial<Tick> => ({ execution: execution(id, { partition: 'p' }) });
-    const ticks = [
-      tick(await set('e'), 'z', inPartition('z')),
-      tick(await set('d'), 'known'),
-      tick(await set('c'), 'none', { execution: undefined, nextAt: undefined }),
-      tick(await set('b'), 'stale', { revision: -1 }),
-      tick(await set('a'), 'y', inPartition('y')),
+    const ask = async (query: ScheduleQuery): Promise<unknown> => [
+      await namesBy(store, query),
+      (await store.readSchedules(query)).nextAt,
     ];
-    expectEqual('the answers', await store.tickSchedules(ticks), ['created', 'skipped', 'skipped', 'stale', 'created']);
-    const schedules = await store.listSchedules({ limit: 9 });
-    expectEqual(
-      'the schedules',
-      schedules.map(({ nextAt, lastExecution }) => `${nextAt} ${lastExecution}`),
-      ['2000 y', '1000 undefined', 'undefined undefined', '2000 undefined', '2000 z'],
-    );
-    await expectClaim(store, 'after the ticks', ['known', 'z']);
-    expectEqual('the answer to no ticks', await store.tickSchedules([]), []);
+    expectEqual('the answer', await ask(due), ['b,a', later + 1]);
+    expectEqual('the answer for two sagas', await ask({ ...due, sagas: ['order', 'refund'], limit: 2 }), [
+      'b,r',
+      later,
+    ]);
+    expectEqual('the answer with an exception', await ask({ ...due, except: ['b'], limit: 1 }), ['a', later + 1]);
   },
-});
+
+  async 'of rival writes of a schedule one wins, and only its execution is created'(store) {
+    for (const round of ['new', 'known']) {
+      const write = await writing(store, 's');
+      const rivals = numbered(round, 5).map((id) => ({
+        ...write,
+        content: scheduleContent({ lastExecution: id }),
+        execution: execution(id),
+      }));
+      const answers = await Promise.all(rivals.map((rival) => store.writeSchedules([rival])));
+      expectEqual(`the answers for a ${round} schedule`, answers.flat().sort(), [
+        'ok',
+        'stale',
+        'stale',
+        'stale',
+        'stale',
+      ]);
+      await expectClaim(store, 'after the race', [(await named(store, 's'))?.lastExecution ?? '']);
+    }
+  },
+
+  async 'the revision of a schedule never comes back'(store) {
+    await put(store, 's', scheduleContent());
+    const first = await writing(store, 's', { execution: execution('a') });
+    await put(store, 's', undefined);
+    expectEqual('the answer after a delete', await store.writeSchedules([first]), ['stale']);
+    await put(store, 's', scheduleContent());
+    expectEqual('the answer once it is back', await store.writeSchedules([first]), ['stale']);
+    expectEqual('the answer to a stale delete', await store.writeSchedules([{ ...first, content: undefined }]), [
+      'stale',
+    ]);
+    expectEqual('the executions', await listIds(store), []);
+  },
+
+  async 'each write of a batch of schedules gets its own answer'(store) {
+    await submit(store, ['known']);
+    const answers = await store.writeSchedules([
+      await writing(store, 'e', { execution: execution('z', { partition: 'p' }) }),
+      await writing(store, 'd', { execution: execution('known') }),
+      await writing(store, 'c'),
+      await writing(store, 'b', { execution: execution('stale'), revision: 7 }),
+      await writing(store, 'a', { execution: execution('y', { partition: 'p' }) }),
+    ]);
+    expectEqual('the answers', answers, ['ok', 'stale', 'ok', 'stale', 'ok']);
+    expectEqual('the schedules', await namesBy(store, { type: 'page', limit: 9 }), 'a,c,e');
+    await expectClaim(store, 'after the batch', ['known', 'z']);
+    expectEqual('the answer to no writes', await store.writeSchedules([]), []);
+  },
+};

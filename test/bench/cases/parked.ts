@@ -37,11 +37,14 @@ function newExecutions(store: Store, count: number): Contender {
 /** Parks one execution in a short sleep, and copies its row and its log. */
 function dueExecutions({ store, seed }: Seedable): Contender {
   const engine = createEngine({ sagas, store });
-  const kept = 'saga, version, epoch, seq, waiting, cancellable, status, detail, format, wake_at, parked_epoch, memo';
+  const kept =
+    'saga, version, epoch, seq, waiting, cancellable, status, detail, created_at, size, wake_at, parked_epoch, memo';
   return async (time) => {
     const { id } = await engine.submit('nap', undefined);
     const worker = engine.work({ maxConcurrent: 1 }).subscribe();
-    while ((await store.nextWake({ sagas: [{ name: 'nap', version: 1 }] })) === undefined) await delay(20);
+    while ((await engine.get(id))?.wakeAt === undefined) await delay(20);
+    // It parks with the write after that one.
+    await delay(100);
     worker.unsubscribe();
     await seed(`
       with original as (select * from juggle_executions where id = '${id}' and wake_at is not null),
@@ -50,8 +53,8 @@ function dueExecutions({ store, seed }: Seedable): Contender {
         select nextval('juggle_positions'), gen_random_uuid(), ${kept} from original, generate_series(2, ${DUE})
         returning position
       )
-      insert into juggle_records (execution, seq, epoch, record)
-      select copies.position, r.seq, r.epoch, r.record from copies, original, juggle_records r
+      insert into juggle_writes (execution, seq, epoch, record, later)
+      select copies.position, r.seq, r.epoch, r.record, r.later from copies, original, juggle_writes r
       where r.execution = original.position`);
     assert.equal((await engine.count({ saga: 'nap' })).running, DUE);
     await delay(NAP);

@@ -15,8 +15,8 @@ const five = fiveSteps(defineSaga, { execute() {} });
 const WAITS = '(n <= 200 or n % 20 = 1)';
 
 /**
- * One execution in 20 waits for a signal, one in 200 failed, and the others completed. The rare saga, the rare owner and
- * the named partition are all among the oldest 400, so only an index finds them soon.
+ * One execution in 20 waits for a signal, one in 200 failed, and the others completed. The rare saga, owner, version and
+ * label and the named partition are all among the oldest 400, so only an index finds them soon.
  */
 const columns = {
   saga: `case when n <= 400 and n % 2 = 0 then 'refund' else 'order' end`,
@@ -24,6 +24,8 @@ const columns = {
   partition: `case when n between 201 and 400 then 'line' else 'cluster' || n % 5000 end`,
   status: `case when ${WAITS} then 'running' when n % 200 = 0 then 'failed' else 'completed' end`,
   waiting_for_signal: WAITS,
+  version: 'case when n <= 400 then 1 else 2 end',
+  labels: `case when n <= 400 then '{"tier": "pro", "zone": "eu"}' else '{"zone": "eu"}' end`,
   finished_at: `case when not ${WAITS} then n end`,
 };
 
@@ -57,6 +59,15 @@ const calls: Record<string, (on: Filled) => Promise<unknown>> = {
   'list waiting for a signal, by owner': listing({ waitingForSignal: true, owner: 'ann' }),
   'list waiting for a signal, by saga': listing({ waitingForSignal: true, saga: 'refund' }),
   'list not waiting for a signal': listing({ waitingForSignal: false }),
+  'list by several statuses': listing({ status: ['failed', 'stuck'] }),
+  'list by version': listing({ version: 1 }),
+  'list by a rare label': listing({ labels: { tier: 'pro' } }),
+  'list by a common label and a rare one': listing({ labels: { zone: 'eu', tier: 'pro' } }),
+  'list by a common label and a rare saga': listing({ labels: { zone: 'eu' }, saga: 'refund' }),
+  'list created before': listing({ createdBefore: 400 }),
+  'list created between': listing({ createdAfter: 10_000, createdBefore: 10_021 }),
+  'list finished before': listing({ finishedBefore: 400 }),
+  'count by a rare label': ({ engine }) => engine.count({ labels: { tier: 'pro' } }),
   'list, paging back': (on) => listing({ cursor: on.newerCursor })(on),
 };
 

@@ -22,7 +22,7 @@ async function withWorker(store: Store, maxConcurrent: number, period: number, m
 }
 
 /** The calls that a worker with nothing to do makes of its store in 200 periods. */
-async function idleCalls(store: Store) {
+async function idleCalls(store: Store, leftOut?: keyof Store) {
   const calls: ((store: any) => Promise<unknown>)[] = [];
   let polls = 0;
   const noting = Object.entries(store)
@@ -30,12 +30,12 @@ async function idleCalls(store: Store) {
     .map(([name, call]) => [
       name,
       (...given: unknown[]) => {
-        if (polls < POLLS) calls.push((on) => on[name](...given));
+        if (polls < POLLS && name !== leftOut) calls.push((on) => on[name](...given));
         if (name === 'claim') polls++;
         return call(...given);
       },
     ]);
-  await withWorker(Object.fromEntries(noting), 1, 10, async () => {
+  await withWorker({ ...store, ...Object.fromEntries(noting), changes: undefined }, 1, 10, async () => {
     while (polls < POLLS) await delay(50);
   });
   return async () => {
@@ -53,11 +53,10 @@ async function measure(title: string, open: Open) {
     await Promise.all(names.map((name) => engine.schedule(name, { ...yearly, input: { name }, partition: name })));
   }
 
-  const unscheduled = { ...empty.store, dueSchedules: undefined };
   const { many, none, never } = await medianTimes({
     many: await idleCalls(full.store),
     none: await idleCalls(empty.store),
-    never: await idleCalls(unscheduled),
+    never: await idleCalls(empty.store, 'readSchedules'),
   });
   report('an idle worker, against one with no schedules', many / none, 'times', { atMost: 1.2 });
   report('and against one that never looks for any', many / never, 'times', { atMost: 1.2 });
@@ -65,7 +64,8 @@ async function measure(title: string, open: Open) {
   await full.seed('update juggle_schedules set next_at = 0');
   const began = performance.now();
   await withWorker(full.store, 10, 1_000, async () => {
-    const isDue = async () => (await full.store.dueSchedules({ sagas: ['backup'], except: [], limit: 1 })).due.length;
+    const due = { type: 'due', sagas: ['backup'], except: [], limit: 1 } as const;
+    const isDue = async () => (await full.store.readSchedules(due)).schedules.length;
     while (await isDue()) await delay(50);
     report('all are submitted, by one worker that also runs them', (performance.now() - began) / 1_000, 's', {
       atMost: 10,

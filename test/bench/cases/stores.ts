@@ -1,7 +1,8 @@
 // Whether a store slows down as it fills: each call on a large store, against the same call on a small one.
 import assert from 'node:assert/strict';
-import type { ListQuery, Store } from 'rxjs-juggle/engine';
-import { numbered, request, submit } from '../../../src/testing/store/fixtures.js';
+import type { Store, StoreTypes } from 'rxjs-juggle/engine';
+import { read, submit } from '../../../src/testing/store/calls.js';
+import { numbered, request } from '../../../src/testing/store/fixtures.js';
 import { medianTimes, report } from '../harness.js';
 import { insertExecutions, onPostgres, onSqlite, type Open } from '../seed.js';
 
@@ -34,27 +35,27 @@ function fill({ finished, waiting }: Size): string {
 
 const lists = [undefined, 'failed' as const].flatMap((status) =>
   [undefined, 'refund'].flatMap((saga) =>
-    [undefined, 'ann'].map((owner): ListQuery => ({ status, saga, owner, limit: PAGE })),
+    [undefined, 'ann'].map((owner): StoreTypes.Filter => ({ status: status && [status], saga, owner })),
   ),
 );
 
 const calls: Record<string, (store: Store, size: Size, turn: number) => Promise<void>> = {
   async 'claim and release'(store) {
-    const claims = await store.claim(request());
+    const { claims } = await store.claim(request());
     assert.equal(claims.length, 10);
-    await store.release(claims);
+    await store.moveLeases(claims, undefined);
   },
   async read(store, { finished }, turn) {
-    assert.ok(await store.read(`e${1 + ((turn * 7_919) % finished)}`));
+    assert.ok(await read(store, `e${1 + ((turn * 7_919) % finished)}`));
   },
   async 'list, a late page'(store) {
-    assert.equal((await store.list({ before: 500, limit: PAGE })).length, PAGE);
+    assert.equal((await store.list({}, { before: 500, limit: PAGE })).length, PAGE);
   },
 };
 for (const query of lists) {
   const filters = (['status', 'saga', 'owner'] as const).filter((key) => query[key]);
   calls[`list by ${filters.join(', ') || 'nothing'}`] = async (store) => {
-    assert.equal((await store.list(query)).length, PAGE);
+    assert.equal((await store.list(query, { limit: PAGE })).length, PAGE);
   };
 }
 

@@ -15,7 +15,7 @@ const IDLE_SECONDS = 3;
 
 let reads = 0;
 const real = memoryStore();
-const store: Store = { ...real, read: (id) => (reads++, real.read(id)), peek: (ids) => (reads++, real.peek(ids)) };
+const store: Store = { ...real, read: (ranges) => (reads++, real.read(ranges)) };
 const engine = createEngine({ sagas: [defineSaga('job').step('only', { execute: () => {} })], store });
 const api = createApi(engine, { authorize: () => true });
 const server = createServer(getRequestListener(api.fetch)).listen({ port: 0, host: '127.0.0.1', backlog: STREAMS });

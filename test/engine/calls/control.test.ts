@@ -1,6 +1,7 @@
 import { Subject } from 'rxjs';
-import { ConflictError, NotFoundError, type StoreChange } from 'rxjs-juggle/engine';
+import { ConflictError, NotFoundError, type StoreTypes } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
+import { cancel } from '../../../src/testing/store/calls.js';
 import { fail, type Host, World } from '../world.js';
 
 describe('cancel', () => {
@@ -19,7 +20,7 @@ describe('cancel', () => {
   it('is finished by a worker if its caller died after setting the flag', async () => {
     const world = new World();
     const host = await world.boot({ a: {} }).submit('x');
-    await world.store.requestCancel('x');
+    await cancel(world.store, 'x');
     host.work();
     await world.run();
     expect(await world.log('x')).toEqual(['queued', 'cancelRequested', 'cancelled']);
@@ -53,13 +54,13 @@ describe('cancel', () => {
 
   it('goes by the stored flag, and not by a hint of it', async () => {
     const world = new World();
-    const changes = new Subject<StoreChange>();
+    const changes = new Subject<StoreTypes.StoreChange>();
     const stages = { a: { takes: 100, interruptible: true } };
     const host = await world.boot(stages, { store: { ...world.store, changes } }).submit('flagged', 'hinted');
     host.work();
     await world.run(50);
-    await world.store.requestCancel('flagged');
-    for (const id of ['flagged', 'hinted']) changes.next({ type: 'cancelRequested', id });
+    await cancel(world.store, 'flagged');
+    for (const id of ['flagged', 'hinted']) changes.next({ type: 'sent', id });
     await world.run(50);
     expect(await host.engine.get('flagged')).toMatchObject({ status: 'cancelled', finishedAt: 50 });
     expect(await host.engine.get('hinted')).toMatchObject({ status: 'completed' });
@@ -223,7 +224,7 @@ describe('watch', () => {
     const host = await world.boot(stages).submit('x');
     const seen = host.observe(host.engine.watch('x'));
     await world.run();
-    await world.store.requestCancel('x');
+    await cancel(world.store, 'x');
     await world.run(1_000);
     expect(seen.values.map(({ cancelRequested }) => cancelRequested)).toEqual([false, true]);
   });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { defineSaga } from 'rxjs-juggle';
 import { ConflictError, NotFoundError } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
-import { withoutParts } from '../withoutParts.js';
+import { append, read, signal } from '../../../src/testing/store/calls.js';
 import { damage, fail, type Host, World } from '../world.js';
 
 const idsOf = (page: any) => page.executions.map(({ id }: any) => id).join('');
@@ -46,13 +46,6 @@ describe('discard', () => {
     await world.run(5_000);
     expect(world.trace('x')).toEqual(before);
     expect(await engine.prune({ finishedBefore: 5_001 })).toBe(2);
-  });
-
-  it('writes its record in format 2', async () => {
-    const { world, engine } = await withStuck();
-    await engine.discard('x');
-    const { records, summary } = (await world.store.read('x'))!;
-    expect([JSON.parse(records.at(-1)!).v, summary.format]).toEqual([2, 2]);
   });
 
   it('ends one whose log is unreadable', async () => {
@@ -213,16 +206,15 @@ describe('history', () => {
       fc.array(line, { minLength: 1 }),
       fc.array(fc.nat(12), { maxLength: 4 }),
       fc.integer({ min: 1, max: 5 }),
-      fc.boolean(),
-      async (lines, signalTimes, limit, hasRanges) => {
+      async (lines, signalTimes, limit) => {
         const world = new World();
-        const host = world.boot({ a: {} }, hasRanges ? {} : { store: withoutParts(world.store) });
+        const host = world.boot({ a: {} });
         await host.submit('x');
-        const { summary } = (await world.store.read('x'))!;
+        const { summary } = (await read(world.store, 'x'))!;
         const records = lines.map((it, at) => JSON.stringify({ v: 1, ...it, at, step: `s${at}` }));
-        await world.store.append('x', { epoch: 0, expectedSeq: 1, records, summary, unlessCancelled: false });
+        await append(world.store, 'x', 0, 1, { records, summary });
         for (const [n, at] of signalTimes.entries()) {
-          await world.store.signal!('x', { path: `s${n}`, value: JSON.stringify({ at }), seenSeq: 1 });
+          await signal(world.store, 'x', `s${n}`, { value: JSON.stringify({ at }) });
         }
 
         const whole = told(await wholeHistory(host, 'x', 1_000));
@@ -242,47 +234,5 @@ describe('history', () => {
     await expect(engine.history('nobody')).rejects.toThrow(NotFoundError);
     await expect(engine.history('x', { cursor: 'before-1' })).rejects.toMatchObject({ argument: 'cursor' });
     await expect(engine.history('x', { limit: 1_001 })).rejects.toMatchObject({ argument: 'limit' });
-  });
-});
-
-describe('a store that lacks a part', () => {
-  const open = () => {
-    const world = new World();
-    return world.boot({ a: {} }, { store: withoutParts(world.store) });
-  };
-
-  it.each<[string, (engine: Host['engine']) => Promise<unknown>]>([
-    ['delay', (engine) => engine.submit('job', 0, { delay: 1 })],
-    ['priority', (engine) => engine.submit('job', 0, { priority: 1 })],
-    ['transaction', (engine) => engine.submit('job', 0, { transaction: {} })],
-    ['submitMany', (engine) => engine.submitMany([{ saga: 'job', input: 0 }])],
-    ['setLimit', (engine) => engine.setLimit('job', {})],
-    ['limits', (engine) => engine.limits()],
-    ['schedule', (engine) => engine.schedule('s', { cron: '@daily', saga: 'job', input: 0 })],
-    ['unschedule', (engine) => engine.unschedule('s')],
-    ['schedules', (engine) => engine.schedules()],
-    ['discard', (engine) => engine.discard('x')],
-    ['count', (engine) => engine.count()],
-    ['partition in list', (engine) => engine.list({ partition: 'p' })],
-    ['waitingForSignal in list', (engine) => engine.list({ waitingForSignal: true })],
-    ['newerCursor in list', (engine) => engine.list({ cursor: 'after-1' })],
-  ])('refuses %s by name', async (feature, call) => {
-    const { engine } = open();
-    const refusal = call(engine);
-    await expect(refusal).rejects.toMatchObject({ name: 'UnsupportedFeatureError' });
-    await expect(refusal).rejects.toThrow(`does not support ${feature}:`);
-    expect(await engine.list()).toEqual({ executions: [] });
-  });
-
-  it('still runs, gets and pages forwards', async () => {
-    const host = await open().submit('a', 'b');
-    const { engine, world } = host;
-    expect(await engine.get('a')).toMatchObject({ status: 'pending' });
-    expect(Object.keys(await engine.list({ cursor: (await engine.list({ limit: 1 })).cursor }))).toEqual([
-      'executions',
-    ]);
-    const worker = host.work();
-    await world.run(20_000);
-    expect([worker.of('completed').length, worker.of('storeFailed')]).toEqual([2, []]);
   });
 });

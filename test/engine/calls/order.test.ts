@@ -101,7 +101,7 @@ describe('a limit', () => {
 
     await engine.setLimit('job', { maxActive: 1 });
     await world.run(150);
-    expect(await engine.limits()).toEqual([{ saga: 'job', maxActive: 1, active: 1 }]);
+    expect(await engine.limits()).toEqual([{ saga: 'job', maxActive: 1, active: 1, paused: false }]);
     await engine.setLimit('job', {});
     await world.run();
     expect(starts()).toEqual(['a 500', 'b 600', 'c 650', 'd 650']);

@@ -80,15 +80,6 @@ describe('submit', () => {
     expect(await engine.get('x')).toEqual(first);
   });
 
-  it('starts afresh if the known execution is pruned meanwhile', async () => {
-    const { world, host, engine } = boot();
-    const worker = (await host.submit('x')).work();
-    await world.run(1);
-    worker.close();
-    host.intercept = (operation, call) => (operation === 'read' ? world.store.prune(9, 9).then(call) : call());
-    expect(await engine.submit('job', 'new', { id: 'x' })).toMatchObject({ status: 'pending', input: 'new' });
-  });
-
   it('accepts what is just within each limit', async () => {
     const { engine } = boot();
     await engine.submit('job', 'x'.repeat(2 ** 20), { id: `0_.:@-${'a'.repeat(194)}` });

@@ -49,3 +49,14 @@ describe('when the clocks change', () => {
     fc.assert(property, { seed: 1, numRuns: 60 });
   });
 });
+
+it.each([
+  ['America/Nuuk', '30 23 * * *', '2027-03-27T12:00Z', ['2027-03-28T01:00Z', '2027-03-29T00:30Z']],
+  ['Europe/Berlin', '*/20 2 * * *', '2027-03-27T12:00Z', ['2027-03-28T01:00Z', '2027-03-29T00:00Z']],
+  ['Europe/Berlin', '15 */2 * * *', '2027-03-28T00:00Z', ['2027-03-28T01:00Z', '2027-03-28T02:15Z']],
+  ['Europe/Berlin', '15 * * * *', '2027-03-28T00:30Z', ['2027-03-28T01:15Z', '2027-03-28T02:15Z']],
+])('when the clocks of %s skip an hour, %s loses no tick', (timezone, cron, from, moments) => {
+  const [first, second] = moments.map(Date.parse);
+  expect(tickAfter({ cron, timezone }, Date.parse(from))).toBe(first);
+  expect(catchUp({ cron, timezone }, first, first + 5)).toEqual({ scheduledAt: first, nextAt: second });
+});

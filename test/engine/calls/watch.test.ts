@@ -3,17 +3,18 @@ import fc from 'fast-check';
 import { tap } from 'rxjs';
 import { SchemaVersionError, type Store } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
+import { operationsOf } from '../storeCalls.js';
 import { fail, type Host, type Stages, World } from '../world.js';
 
 const stages = { a: { takes: 1_200 }, b: { takes: 1_200 }, c: { takes: 1_200 } };
-const reads = ({ operations }: Host) => operations.filter((operation) => operation.startsWith('read'));
+const reads = ({ operations }: Host) => operations.filter((operation) => operation === 'read');
 
 /** Notes how many records each answer to a read holds. */
 function countRecords(host: Host) {
   const counts: number[] = [];
   host.intercept = async (operation, call) => {
     const answer = await call();
-    if (operation.startsWith('read')) counts.push([answer].flat().flatMap(({ records }) => records).length);
+    if (operation === 'read') counts.push([answer].flat().flatMap(({ records }) => records).length);
     return answer;
   };
   return counts;
@@ -35,7 +36,10 @@ describe('watch', () => {
   it('reads nothing that its own worker writes, though the store hints at it', async () => {
     const world = new World();
     let count = 0;
-    const store: Store = { ...world.store, readSince: (ranges) => (count++, world.store.readSince!(ranges)) };
+    const store: Store = {
+      ...world.store,
+      read: (ranges) => ((count += Number(ranges[0].limit !== 0)), world.store.read(ranges)),
+    };
     const host = await world.boot(stages, { store }).submit('x');
     const seen = host.observe(host.engine.watch('x'));
     host.work();
@@ -46,12 +50,12 @@ describe('watch', () => {
   it('keeps the writes of its own worker that overtake its first read', async () => {
     const world = new World();
     const host = await world.boot({ a: {}, b: {} }).submit('x');
-    host.intercept = (operation, call) => (operation === 'readSince' ? call().finally(() => host.sleep(5)) : call());
+    host.intercept = (operation, call) => (operation === 'read' ? call().finally(() => host.sleep(5)) : call());
     const seen = host.observe(host.engine.watch('x'));
     await world.run();
     host.work();
     await world.run(5);
-    expect([reads(host), seen.values.at(-1)?.status]).toEqual([['readSince'], 'completed']);
+    expect([reads(host), seen.values.at(-1)?.status]).toEqual([['read'], 'completed']);
   });
 
   it('reads many executions together', async () => {
@@ -127,10 +131,7 @@ describe('watch', () => {
     expect([last.steps.length, Object.keys(last.outputs).length]).toEqual([100, 100]);
   });
 
-  it.each([
-    ['with ranges', true],
-    ['without ranges', false],
-  ])('only moves forward and ends as `get` does, however answers are delayed, on a store %s', async (_, ranges) => {
+  it('only moves forward and ends as `get` does, however answers are delayed', async () => {
     const delay = fc.constantFrom(0, 0, 3, 40);
     const story = fc.record({
       delays: fc.infiniteStream(delay),
@@ -145,8 +146,8 @@ describe('watch', () => {
       const host = world.boot(job, (booting) => {
         const pause = () => booting.sleep(delays.next().value);
         const slow = ([name, call]) => [name, (...args) => pause().then(() => call(...args).finally(pause))];
-        const operations = Object.entries(world.store).filter(([name]) => ranges || name !== 'readSince');
-        return { store: { ...Object.fromEntries(operations.map(slow)), changes: world.store.changes } };
+        const operations = operationsOf(world.store).map((name) => [name, world.store[name]]);
+        return { store: { ...world.store, ...Object.fromEntries(operations.map(slow)) } };
       });
       const other = world.boot(job);
       await other.engine.submit('job', input, { id: 'x' });

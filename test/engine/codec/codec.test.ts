@@ -1,12 +1,13 @@
 import { defineSaga } from 'rxjs-juggle';
 import { type Codec, createEngine, memoryStore } from 'rxjs-juggle/engine';
 import { describe, expect, it, vi } from 'vitest';
+import { read } from '../../../src/testing/store/calls.js';
 import { damage, fail, never, World } from '../world.js';
 import { instantAesGcm } from './keys.js';
 
 const keys = (...ids: string[]) => ({ codec: instantAesGcm(...ids) });
-const stored = async ({ store }: World, id: string) => JSON.stringify(await store.read(id));
-const statusOf = async ({ store }: World, id: string) => (await store.read(id))!.summary.status;
+const stored = async ({ store }: World, id: string) => JSON.stringify(await read(store, id));
+const statusOf = async ({ store }: World, id: string) => (await read(store, id))!.summary.status;
 const undecodable = (message: string) => ({ name: 'UndecodableError', message: expect.stringContaining(message) });
 
 describe('an engine with a codec', () => {
@@ -28,6 +29,16 @@ describe('an engine with a codec', () => {
       { status: 'failed', error: { message: 'no database' } },
     ]);
     expect(await stored(world, 'x')).not.toMatch(/hunter2|no database/);
+  });
+
+  it.each([4_711, true])('seals a value as plain as %s', async (value) => {
+    const world = new World();
+    const host = world.boot({ a: { result: () => value } }, keys('a'));
+    await host.engine.submit('job', value, { id: 'x' });
+    host.work();
+    await world.run(100);
+    expect((await host.engine.get('x'))?.outputs).toEqual({ a: value });
+    expect(await stored(world, 'x')).not.toMatch(/input|output/);
   });
 
   it('sends the same bytes when it repeats a write whose answer was lost', async () => {
@@ -56,7 +67,7 @@ describe('an engine with a codec', () => {
     encode.mockImplementationOnce(fault);
     const worker = host.work();
     await world.run(10_000);
-    expect(worker.of('storeFailed')).toMatchObject([{ operation: 'append' }]);
+    expect(worker.of('storeFailed')).toMatchObject([{ operation: 'write' }]);
     expect([world.trace(), (await host.engine.get('x'))!.outputs]).toEqual([['a'], { a: 'A' }]);
   });
 
@@ -109,10 +120,14 @@ describe('an engine that cannot decode an execution', () => {
 
   it.each([
     ['lacks the key', keys('new'), 'Cannot decode execution x: no key "old"'],
-    ['has no codec', {}, 'Cannot decode execution x: it was stored through a codec, and this engine has none'],
+    [
+      'has no codec',
+      { encrypt: false },
+      'Cannot decode execution x: it was stored through a codec, and this engine has none',
+    ],
   ])('reports it ever more rarely, changes nothing and does other work, if it %s', async (_, config, message) => {
     const world = await halfDone();
-    const { records, summary } = (await world.store.read('x'))!;
+    const { records, summary } = (await read(world.store, 'x'))!;
     const start = world.now;
     const worker = (await world.boot(stages, config).submit('y')).work({ maxConcurrent: 1 });
     await world.run(1_200_000);
@@ -120,7 +135,7 @@ describe('an engine that cannot decode an execution', () => {
     const reports = worker.of('storeFailed');
     expect(reports[0]).toMatchObject({ operation: 'claim', executionIds: ['x'], error: undecodable(message) });
     expect(reports.map(({ at }) => (at - start) / 1_000)).toEqual([0, 1, 3, 7, 15, 31, 63, 127, 255, 511, 811, 1111]);
-    expect(await world.store.read('x')).toMatchObject({ records, summary });
+    expect(await read(world.store, 'x')).toMatchObject({ records, summary });
     expect([world.trace('x'), await statusOf(world, 'y')]).toEqual([['a', 'b'], 'completed']);
 
     world.boot(stages, keys('new', 'old')).work();
@@ -207,7 +222,7 @@ describe('an engine that cannot decode an execution', () => {
   ])('neither runs nor undoes a log with %s', async (_, spoil) => {
     const world = await halfDone();
     const host = await world.boot(stages, keys('old')).submit('other');
-    const { records } = (await world.store.read('other'))!;
+    const { records } = (await read(world.store, 'other'))!;
     const mend = damage(world, 'x', (own) => spoil(own, records));
     const worker = host.work();
     await world.run(10_000);

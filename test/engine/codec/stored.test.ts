@@ -10,7 +10,8 @@ const sagas = [defineSaga('job').step('a', { execute() {} })];
 
 it('opens a log, a signal, a summary and a schedule as they were first sealed', async () => {
   const { execution, schedule } = fixture;
-  const store = { ...memoryStore(), read: async () => execution, list: async () => [execution] } as unknown as Store;
+  const stored = { declinedBy: [], ...execution };
+  const store = { ...memoryStore(), read: async () => [stored], list: async () => [stored] } as unknown as Store;
   const waiting = defineSaga('job').waitFor('code', {});
   const engine = createEngine({ sagas: [waiting], store, codec: withKeys('2027', '2026') });
 
@@ -20,7 +21,7 @@ it('opens a log, a signal, a summary and a schedule as they were first sealed', 
   await expect(engine.signal('x', 'code', 'hunter2')).resolves.not.toThrow();
 
   const scheduled = memoryStore();
-  await scheduled.setSchedule!({ ...schedule, owner: undefined, nextAt: 0 });
+  await scheduled.writeSchedules([{ name: schedule.name, revision: undefined, content: { ...schedule, nextAt: 0 } }]);
   const ticking = createEngine({ sagas, store: scheduled, codec: withKeys('2026') });
   const worker = ticking.work({ maxConcurrent: 1 }).subscribe();
   const id = await vi.waitUntil(async () => (await ticking.list()).executions[0]?.id, { timeout: 30_000 });

@@ -10,7 +10,7 @@ import { fail, World } from '../world.js';
 
 /** Through JSON and UTF-8, as in a database. */
 const stored = (encoded: unknown) => JSON.parse(Buffer.from(JSON.stringify(encoded)).toString());
-const roundTrip = (value: unknown) => decodeValue(stored(encodeValue(value, 'It')));
+const roundTrip = (value: unknown) => decodeValue(reviveValue(stored(encodeValue(value, 'It')), 3));
 const hasNoInvalidDate = (it: unknown) => !fc.stringify(it).includes('new Date(NaN)');
 const anyText = fc.string({ unit: fc.nat(0xffff).map((code) => String.fromCharCode(code)) });
 
@@ -31,9 +31,6 @@ describe('a value', () => {
   }));
 
   it('comes back as it went in', () => {
-    // The codec takes -0 for a 0 that it has already met.
-    const signless = (one: unknown, other: unknown) => (one === 0 && other === 0 ? true : undefined);
-    expect.addEqualityTesters([signless]);
     fc.assert(
       fc.property(value, (it) => void expect(roundTrip(it)).toStrictEqual(it)),
       { seed: 1, numRuns: 400 },
@@ -44,16 +41,21 @@ describe('a value', () => {
     const check = (it: unknown) => {
       const encoded = encodeValue(it, 'It');
       expect(isDeepStrictEqual(decodeValue(encoded), roundTrip(it))).toBe(true);
-      expect(isSameValue(encoded, reviveValue(stored(encoded)))).toBe(true);
+      expect(isSameValue(encoded, reviveValue(stored(encoded), 3))).toBe(true);
     };
     fc.assert(fc.property(value.filter(hasNoInvalidDate), check), { seed: 2, numRuns: 200 });
     for (const it of [[0, -0], [-0, 0], ['Date', 1], [['again', 0]], '\ud83d\ufeff'.repeat(40_000)]) check(it);
   });
 
+  it('is read as formats 1 and 2 stored it', () => {
+    const text = '[[2,[[1,2],[3,4]]],[0,"bytes"],["Uint8Array",[1,2]],[0,"ratio"],["nonFinite","NaN"]]';
+    expect(decodeValue(reviveValue(JSON.parse(text), 2))).toStrictEqual({ bytes: Uint8Array.of(1, 2), ratio: NaN });
+  });
+
   it('keeps the parts that it has twice as one', () => {
     const [row, map] = [{ 2: new Date(5), 1: [] }, new Map([[{}, new Set([Uint8Array.of(1)])]])];
     const encoded = encodeValue([map, row, { row, map, date: row[2] }], 'It');
-    for (const [one, other, again] of [decodeValue(encoded), decodeValue(stored(encoded))] as any[]) {
+    for (const [one, other, again] of [decodeValue(encoded), decodeValue(reviveValue(stored(encoded), 3))] as any[]) {
       expect([again.map === one, again.row === other, again.date === other[2]]).toEqual([true, true, true]);
     }
   });

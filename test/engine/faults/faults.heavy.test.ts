@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { read } from '../../../src/testing/store/calls.js';
 import { postgres, type PostgresServer, startPostgres } from '../../support/postgres.js';
 import { describeWith } from '../../support/programs.js';
 import { audit } from './audit.js';
@@ -50,7 +51,7 @@ function faultsOfAnyStore(targetOf: (name: string) => Target) {
     const { id } = await fleet.engine.submit('long', undefined);
     const first = await fleet.spawn({ trap: { step: 's140', signal: 'SIGKILL' } }).go();
     expect(await first.exit).toBe('SIGKILL');
-    await fleet.database.exec('update juggle_executions set lease_until = 0');
+    await fleet.database.store.moveLeases([{ id, epoch: 1 }], 0);
     await fleet.spawn().go();
     await drained();
 
@@ -67,7 +68,7 @@ function faultsOfAnyStore(targetOf: (name: string) => Target) {
     const other = await fleet.spawn({ lease: LONG_LEASE }).go();
     await drained();
     expect(await other.stop('SIGTERM')).toBe(0);
-    const stored = await fleet.database.store.read(ids[0]);
+    const stored = await read(fleet.database.store, ids[0]);
 
     const lost = count('leaseLost');
     frozen.process.kill('SIGCONT');
@@ -76,7 +77,7 @@ function faultsOfAnyStore(targetOf: (name: string) => Target) {
     await until('it runs another', () => fleet.journal('done').some((entry) => entry.id === id));
     expect(await frozen.stop('SIGTERM')).toBe(0);
 
-    expect(await fleet.database.store.read(ids[0])).toEqual(stored);
+    expect(await read(fleet.database.store, ids[0])).toEqual(stored);
     expect(await fleet.engine.get(ids[0])).toMatchObject({ status: 'completed', outputs: { d: other.process.pid } });
     await audit(fleet, ids);
   });

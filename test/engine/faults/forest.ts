@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
 import { asyncScheduler } from 'rxjs';
+import { read } from '../../../src/testing/store/calls.js';
 import { judge } from '../../model/laws.js';
 import { Stage } from '../../model/Stage.js';
 import { recordOf } from '../../model/stored.js';
@@ -76,7 +77,7 @@ export class Forest {
     const journal = this.fleet.journal();
     const tally: Record<string, number> = {};
     for (const [id, { name, signalled, cancelled }] of this.#trees) {
-      const { records } = (await this.fleet.database.store.read(id))!;
+      const { records } = (await read(this.fleet.database.store, id))!;
       // A crash loop, which was resumed, is no part of the saga.
       const story = records.map(recordOf).filter(({ type }) => type !== 'stuck' && type !== 'resumed');
       const { verdict } = judge(TREES[name], story, { interrupted: true, slack: 5_000 });

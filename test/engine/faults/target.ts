@@ -1,7 +1,7 @@
 import type { Store } from 'rxjs-juggle/engine';
 import { postgresStore } from 'rxjs-juggle/postgres';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
-import { whenUnlocked } from '../../../src/sqlite/store/database.js';
+import { whenUnlocked } from '../../../src/sqlite/database.js';
 
 /** Names a database in a way that can be handed to a child process. */
 export type Target = { readonly file: string } | { readonly url: string; readonly schema: string };

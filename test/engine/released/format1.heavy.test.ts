@@ -2,6 +2,7 @@ import { lastValueFrom, Subject } from 'rxjs';
 import { CancelledError } from 'rxjs-juggle';
 import { createEngine, type Store } from 'rxjs-juggle/engine';
 import { expect } from 'vitest';
+import { read } from '../../../src/testing/store/calls.js';
 import { defineFixture, everyValue } from '../../fixtures/format-1/saga.js';
 import { describeDumps } from './dumps.js';
 
@@ -32,7 +33,7 @@ async function expectToResume(store: Store) {
   const saga = defineFixture((name) => ({ execute: noting(name), compensate: noting(`undo ${name}`) }));
   const engine = createEngine({ sagas: [saga], store });
 
-  const logs = await Promise.all(IDS.map(async (id) => (await store.read(id))!.records));
+  const logs = await Promise.all(IDS.map(async (id) => (await read(store, id))!.records));
   const types = new Set(logs.flat().map((record) => JSON.parse(record).type));
   expect(types).toEqual(new Set(RECORD_TYPES));
 

@@ -1,6 +1,7 @@
 import { lastValueFrom, Subject } from 'rxjs';
 import { createEngine, type Store } from 'rxjs-juggle/engine';
 import { expect } from 'vitest';
+import { read } from '../../../src/testing/store/calls.js';
 import { defineFixture, FAR_OFF } from '../../fixtures/format-2/saga.js';
 import { describeDumps } from './dumps.js';
 
@@ -33,7 +34,7 @@ describeDumps('format-2', async (store: Store) => {
   });
   const engine = createEngine({ sagas: [saga], store });
 
-  const logs = await Promise.all(IDS.map(async (id) => (await store.read(id))!.records));
+  const logs = await Promise.all(IDS.map(async (id) => (await read(store, id))!.records));
   expect(logs.flat().map((record) => JSON.parse(record).type)).toEqual(
     expect.arrayContaining(['stepWaiting', 'stepExpanded', 'inputGiven', 'deadlineSet', 'branchFailed', 'discarded']),
   );

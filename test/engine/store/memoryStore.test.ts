@@ -1,16 +1,18 @@
 import { VirtualTimeScheduler } from 'rxjs';
-import { memoryStore, type Store } from 'rxjs-juggle/engine';
+import { memoryStore } from 'rxjs-juggle/engine';
 import { checkStore } from 'rxjs-juggle/testing';
 import { describe, expect, it } from 'vitest';
 import {
-  execution,
+  cancel,
+  claim,
   expectClaim,
-  limit,
   moveTo,
-  request,
+  setLimit,
+  signal,
   startParked,
   submit,
-} from '../../../src/testing/store/fixtures.js';
+} from '../../../src/testing/store/calls.js';
+import { execution, request } from '../../../src/testing/store/fixtures.js';
 
 describe('memoryStore', () => {
   it('keeps the contract of a store', () => checkStore(() => memoryStore()));
@@ -19,12 +21,12 @@ describe('memoryStore', () => {
     const scheduler = new VirtualTimeScheduler();
     const store = memoryStore({ scheduler });
     await submit(store, ['a']);
-    await store.claim(request({ lease: 100 }));
+    await claim(store, { lease: 100 });
 
     scheduler.frame = 99;
-    expect(await store.claim(request())).toEqual([]);
+    expect(await claim(store)).toEqual([]);
     scheduler.frame = 100;
-    expect(await store.claim(request())).toMatchObject([{ id: 'a', epoch: 2 }]);
+    expect(await claim(store)).toMatchObject([{ id: 'a', epoch: 2 }]);
   });
 
   it('hints when a release, a resume or an ending leaves something to claim, and not at a step', async () => {
@@ -36,7 +38,7 @@ describe('memoryStore', () => {
 
     await moveTo(store, 'a', 'running');
     expect(hints).toBe(0);
-    await store.release(claims);
+    await store.moveLeases(claims, undefined);
     expect(hints).toBe(1);
     await moveTo(store, 'a', 'stuck');
     await moveTo(store, 'a', 'running');
@@ -47,37 +49,37 @@ describe('memoryStore', () => {
 
   it('wakes a parked execution at its time, and tells how long that is off', async () => {
     const scheduler = new VirtualTimeScheduler();
-    const store = memoryStore({ scheduler }) as Required<Store>;
+    const store = memoryStore({ scheduler });
     scheduler.frame = 50;
     await startParked(store, 'a', { wakeIn: 100 });
 
     scheduler.frame = 149;
-    expect([await store.claim(request()), await store.nextWake(request())]).toEqual([[], 1]);
+    expect(await store.claim(request())).toEqual({ claims: [], wakeIn: 1 });
     scheduler.frame = 150;
-    expect([await store.nextWake(request()), await store.claim(request())]).toMatchObject([undefined, [{ id: 'a' }]]);
+    expect(await store.claim(request())).toMatchObject({ claims: [{ id: 'a' }], wakeIn: undefined });
   });
 
   it('hints when a signal, a cancel or room under a limit leaves something to claim', async () => {
-    const store = memoryStore() as Required<Store>;
+    const store = memoryStore();
     for (const id of ['a', 'b']) await startParked(store, id);
     const hints: string[] = [];
-    store.changes.subscribe(({ type }) => hints.push(type));
+    store.changes?.subscribe(({ type }) => hints.push(type));
 
-    await store.signal('a', { path: 'first', value: '', seenSeq: 2 });
-    await store.signal('a', { path: 'second', value: '', seenSeq: 2 });
-    expect(hints.splice(0)).toEqual(['signalled', 'claimable', 'signalled']);
-    await store.requestCancel('b');
-    expect(hints.splice(0)).toEqual(['cancelRequested', 'claimable']);
-    await store.setLimit(limit({ maxActive: 2 }));
+    await signal(store, 'a', 'first');
+    await signal(store, 'a', 'second');
+    expect(hints.splice(0)).toEqual(['sent', 'claimable', 'sent']);
+    await cancel(store, 'b');
+    expect(hints.splice(0)).toEqual(['sent', 'claimable']);
+    await setLimit(store, { maxActive: 2 });
     await moveTo(store, 'a', 'stuck');
     expect(hints).toEqual(['claimable', 'appended', 'claimable']);
   });
 
   it('hints only once a batch is whole', async () => {
-    const store = memoryStore() as Required<Store>;
+    const store = memoryStore();
     const claims: Promise<unknown>[] = [];
-    store.changes.subscribe(() => claims.push(store.claim(request())));
-    await store.createMany([execution('a'), execution('b', { priority: 1 })]);
+    store.changes?.subscribe(() => claims.push(claim(store)));
+    await store.create([execution('a'), execution('b', { priority: 1 })]);
     expect(await Promise.all(claims)).toMatchObject([[{ id: 'b' }, { id: 'a' }]]);
   });
 

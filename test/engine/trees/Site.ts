@@ -1,6 +1,7 @@
 import { map, timer } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import type { EngineConfig, WorkConfig } from 'rxjs-juggle/engine';
+import { read } from '../../../src/testing/store/calls.js';
 import { World } from '../world.js';
 
 export const SECOND = 1_000;
@@ -63,6 +64,6 @@ export class Site extends World {
 
   /** All that the store has of `x`. */
   async stored() {
-    return structuredClone((await this.store.read('x'))!);
+    return structuredClone((await read(this.store, 'x'))!);
   }
 }

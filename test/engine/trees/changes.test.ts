@@ -116,7 +116,12 @@ describe.each<[string, (saga: any) => any, string]>([
   /** A saga of these names: `w` is a waitFor, and the others are steps. */
   const of = (site: Site, names: string) =>
     wrap(
-      names.split('').reduce((saga, name) => (name === 'w' ? saga.waitFor(name) : saga.step(name, site.step())), job()),
+      names
+        .split('')
+        .reduce(
+          (saga, name) => (name === 'w' ? saga.waitFor(name) : saga.step(name, site.step())),
+          job({ removed: ['a', 'z'] }),
+        ),
     );
 
   it.each([
@@ -168,14 +173,14 @@ describe('a node counts as reached', () => {
       job()
         .step('a', site.step({ when: () => false }))
         .waitFor('w'),
-      job().waitFor('w'),
+      job({ removed: ['a'] }).waitFor('w'),
     );
     expect(await site.get()).toMatchObject(changed('step "a" was recorded, and is no longer defined'));
   });
 
   it('if it failed, though `resume` has made it pending again', async () => {
     const site = new Site();
-    const begun = job().step('i', { execute: () => {}, irreversible: true });
+    const begun = job({ removed: ['a'] }).step('i', { execute: () => {}, irreversible: true });
     (await site.begin(begun.step('a', { execute: fail() }))).kill();
     await site.start(begun).engine.resume('x');
     await site.run();
@@ -241,26 +246,9 @@ describe("a node's kind", () => {
 });
 
 describe('a log of a later format', () => {
-  const later = (records: string[]) => records.map((text) => JSON.stringify({ ...JSON.parse(text), v: 3 }));
+  const later = (records: string[]) => records.map((text) => JSON.stringify({ ...JSON.parse(text), v: 4 }));
 
-  it('is not claimed, and holds up no other', async () => {
-    const site = new Site();
-    const saga = job().step('a', site.step());
-    await site.boot({}, { sagas: [saga] }).submit('x', 'y');
-    const sagas = [{ name: 'job', version: 1 }];
-    const [claim] = await site.store.claim({ worker: 'next', sagas, limit: 1, lease: 100, except: [], suspects: 1 });
-    const { epoch, seq, summary, records } = claim!;
-    const write = { epoch, expectedSeq: seq, records: later([...records]), summary: { ...summary, format: 3 } };
-    expect(await site.store.append('x', { ...write, unlessCancelled: false })).toBe('ok');
-    const before = await site.stored();
-
-    const { worker } = site.start(saga, {}, { maxConcurrent: 1 });
-    await site.run(MINUTE);
-    expect(await site.stored()).toEqual(before);
-    expect(new Set(worker.values.map(({ executionId }: any) => executionId))).toEqual(new Set(['y']));
-  });
-
-  it('is reported and left as it is, if a store hands it out all the same', async () => {
+  it('is reported and left as it is', async () => {
     const site = new Site();
     const saga = job().step('a', site.step());
     await site.boot({}, { sagas: [saga] }).submit('x');
@@ -277,16 +265,9 @@ describe('a log of a later format', () => {
   });
 });
 
-it.each<[string, number | undefined, (saga: any) => any]>([
-  ['steps, stored retry delays and compensations', undefined, (saga) => saga],
-  ['a wait', 2, (saga) => saga.sleep('w', { due: 0 })],
-  ['a container', 2, (saga) => saga.child('c', { saga: job(), input: () => 1 })],
-])('a log of %s has the format %s', async (_, format, add) => {
+it('every record is written in the newest format', async () => {
   const site = new Site();
-  const retry = { count: 1, delay: 5 * SECOND };
-  await site.begin(add(job()).step('a', site.step({ result: fail(), retry })));
-  await site.run(MINUTE);
-  const { summary, records } = await site.stored();
-  expect([summary.status, summary.format]).toEqual(['failed', format]);
-  expect(Math.max(...records.map((text) => JSON.parse(text).v))).toBe(format ?? 1);
+  await site.begin(job().step('a', site.step({ result: fail() })));
+  const { records } = await site.stored();
+  expect(new Set(records.map((text) => JSON.parse(text).v))).toEqual(new Set([3]));
 });

@@ -1,9 +1,7 @@
 import { EMPTY, NEVER, timer } from 'rxjs';
 import { backoff, defineSaga } from 'rxjs-juggle';
-import { createEngine, memoryStore } from 'rxjs-juggle/engine';
 import { describe, expect, it, vi } from 'vitest';
 import { inTurn, numbers } from '../../support/timeline.js';
-import { withoutParts } from '../withoutParts.js';
 import { fail } from '../world.js';
 import { DAY, HOUR, job, MINUTE, SECOND, Site, UNHURRIED } from './Site.js';
 
@@ -398,14 +396,6 @@ describe('a retry delay', () => {
     expect(site.timed).toEqual(['a 0', 'undo a 0', 'undo a 10000', 'undo a 20000']);
     expect(count(host.operations, 'park')).toBeLessThanOrEqual(3);
   });
-
-  it('is waited out in its slot on a store that cannot park', async () => {
-    const site = new Site();
-    const saga = job().step('a', site.step({ result: twice, retry: { delay: 10 * SECOND } }));
-    await site.begin(saga, { store: withoutParts(site.store) });
-    await site.run(MINUTE);
-    expect(site.timed).toEqual(['a 0', 'a 10000', 'a 20000']);
-  });
 });
 
 describe('a bad time', () => {
@@ -431,10 +421,4 @@ it.each([1e300, new Date(8.64e15), Infinity])('a sleep of %s is stored, and can 
   await engine.cancel('x');
   await site.run();
   expect(site.timed).toEqual(['a 0', `undo a ${MINUTE}`]);
-});
-
-it('a store that cannot park refuses a wait by name, however deep it lies', () => {
-  const saga = job().child('c', { saga: defineSaga('inner').sleep('soak', { due: 1 }), input: () => 1 });
-  const create = () => createEngine({ sagas: [saga], store: withoutParts(memoryStore()) });
-  expect(create).toThrow('does not support the sleep "soak" of saga "inner"');
 });

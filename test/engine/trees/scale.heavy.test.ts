@@ -6,8 +6,8 @@ import { job, SECOND, Site } from './Site.js';
 /** The size of each write that `host` makes from now on, in characters. */
 function writesOf(host: Host): number[] {
   const sizes: number[] = [];
-  host.intercept = (operation, call, [, write]) => {
-    if (operation === 'append') sizes.push(JSON.stringify(write).length);
+  host.intercept = (operation, call, [writes]) => {
+    if (operation === 'append') sizes.push(JSON.stringify(writes).length);
     return call();
   };
   return sizes;
@@ -39,7 +39,7 @@ it('a repeat of 5,000 rounds writes once a round, and at the end no more than at
   expect((await site.get()).outputs.r).toEqual(numbers(5_000).map((a) => ({ a })));
   expect(writes).toHaveLength(5_001);
   expect(sum(writes.slice(-100))).toBeLessThan(1.2 * sum(writes.slice(0, 100)));
-  expect(host.operations.filter((name) => name.startsWith('read'))).toEqual([]);
+  expect(host.operations.filter((name) => name === 'read')).toEqual([]);
 });
 
 describe('5,000 children that end in the same moment share a few writes, and lose no output', () => {

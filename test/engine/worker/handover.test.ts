@@ -186,7 +186,7 @@ describe('a resumed execution', () => {
     const stages = { a: { result: never, timeout: 10, abortGrace: 10, undoTakes: 500 } };
     const { world, host } = await begun(stages);
     host.kill();
-    (await takeOver(world, { renamed: {} })).worker.close();
+    (await takeOver(world, { renamed: {}, a: {} })).worker.close();
     const { steps } = await world.boot(stages).engine.resume('x');
     expect(steps).toMatchObject([{ status: 'compensating' }]);
     await takeOver(world, stages);

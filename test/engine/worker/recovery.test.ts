@@ -21,6 +21,11 @@ async function restart(world: World, stages: Stages, config = {}) {
   return { engine: host.engine, worker, x: await host.engine.get('x') };
 }
 
+/** Starts a worker whose definition says that it lacks any of a, b and c on purpose. */
+function deploy(world: World, stages: Stages) {
+  return restart(world, stages, (host: Host) => ({ sagas: [host.define('job', stages, 1, ['a', 'b', 'c'])] }));
+}
+
 const slow = { takes: 1_000 };
 
 describe('after a crash', () => {
@@ -112,7 +117,7 @@ describe('a changed definition', () => {
     ['a later step removed', { a: {}, b: {} }, ['b']],
   ])('resumes with %s', async (_, after, trace) => {
     const world = await crashed(before);
-    const { x } = await restart(world, after);
+    const { x } = await deploy(world, after);
     expect(world.trace().slice(2)).toEqual(trace);
     expect(x?.status).toBe('completed');
     expect(x?.steps.map(({ name }) => name).sort()).toEqual(['a', ...trace].sort());
@@ -127,7 +132,7 @@ describe('a changed definition', () => {
     ['the running step made irreversible', { a: {}, b: { irreversible: true } }, 'step "b" has become irreversible'],
   ])('is stuck with %s, and its worker goes on', async (_, after, message) => {
     const world = await crashed(before);
-    const { x, worker, engine } = await restart(world, after);
+    const { x, worker, engine } = await deploy(world, after);
     expect(world.trace()).toEqual(['a', 'b']);
     const verdict = { reason: 'definitionChanged', error: { message: expect.stringContaining(message) } };
     expect(x).toMatchObject({ status: 'stuck', ...verdict });
@@ -146,7 +151,7 @@ describe('a changed definition', () => {
 
   it('goes on once the old definition is back and it is resumed', async () => {
     const world = await crashed(before);
-    const { worker, engine } = await restart(world, { b: {} });
+    const { worker, engine } = await deploy(world, { b: {} });
     worker.close();
     await engine.resume('x');
     const { x } = await restart(world, before);
@@ -177,8 +182,8 @@ describe('a damaged log', () => {
     ['records out of order', ([queued, started, begun, done, ...rest]) => [queued, started, done, begun, ...rest]],
     ['no submission', edit(0, { type: 'started' })],
     ['a broken input', edit(0, { input: [[1, [7]]] })],
-    ['a broken output', edit(3, { output: 'A' })],
-    ['a format that does not fit', edit(1, { v: 2 })],
+    ['a broken output', edit(3, { output: ['again', 7] })],
+    ['no format', edit(1, { v: 0 })],
     ['no time', edit(1, { at: null })],
     ['an unknown type', edit(1, { type: 'paused' })],
     ['an unknown step', edit(4, { step: 'z' })],
@@ -198,7 +203,7 @@ describe('a damaged log', () => {
 
   it('is stuck again when resumed, until it has been repaired', async () => {
     const world = await crashed(stages);
-    const repair = damage(world, 'x', edit(1, { v: 2 }));
+    const repair = damage(world, 'x', edit(1, { v: 0 }));
     const { engine, worker } = await restart(world, stages);
     await engine.resume('x');
     await world.run();
@@ -356,7 +361,7 @@ describe('resume', () => {
   ])('retries a failed compensation though a later one was interrupted, and then %s', async (_, undo, status) => {
     const stages = { a: {}, b: { undoTakes: 1_000, undo }, c: { result: fail(), undo: failing(1) } };
     const world = await crashed(stages);
-    const { worker, engine } = await restart(world, { renamed: {} });
+    const { worker, engine } = await deploy(world, { renamed: {} });
     worker.close();
     await engine.resume('x');
     const { x } = await restart(world, stages);
@@ -368,7 +373,7 @@ describe('resume', () => {
   it('rolls back an execution that was cancelled while it was stuck', async () => {
     const stages = { a: {}, b: slow, c: {} };
     const world = await crashed(stages);
-    const { worker, engine } = await restart(world, { renamed: {} });
+    const { worker, engine } = await deploy(world, { renamed: {} });
     worker.close();
     expect(await engine.cancel('x')).toMatchObject({ status: 'stuck', cancelRequested: true });
     await engine.resume('x');

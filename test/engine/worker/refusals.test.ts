@@ -7,8 +7,8 @@ const LEASE = 3_000;
 async function refusing(stages: Stages, refuses: (records: string) => boolean) {
   const world = new World();
   const host = await world.boot(stages).submit('x', 'y');
-  host.intercept = (operation, call, [id, write]) =>
-    operation === 'append' && id === 'x' && refuses(write.records.join())
+  host.intercept = (operation, call, [items]) =>
+    operation === 'append' && items[0].id === 'x' && refuses(items[0].records.join())
       ? Promise.reject(new Error('row too big'))
       : call();
   return { world, host, worker: host.work({ maxConcurrent: 1 }) };
@@ -20,7 +20,7 @@ describe('a write that the store refuses', () => {
     await world.run(3 * LEASE - 1);
     expect(world.trace('y')).toEqual([]);
     await world.run(LEASE);
-    const error = { message: 'The store keeps refusing its next write: Error: row too big' };
+    const error = { message: 'Its next write cannot be stored: Error: row too big' };
     const verdict = { reason: 'unwritable', error, percent: 50 };
     expect(await host.engine.get('x')).toMatchObject({ status: 'stuck', outputs: { a: 'A' }, ...verdict });
     expect(worker.of('stuck')).toMatchObject([verdict]);

@@ -2,6 +2,7 @@ import { defineSaga, InvalidInputError } from 'rxjs-juggle';
 import { type Codec, UnknownSagaError, UnstorableValueError } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import { read } from '../../../src/testing/store/calls.js';
 import { fail, never, type StepSpec, World } from '../world.js';
 
 const MINUTE = 60_000;
@@ -15,8 +16,8 @@ function open(step: StepSpec = {}) {
 
 /** The ticks for which executions are stored, in minutes. */
 async function ticked({ store }: World) {
-  const listed = await store.list({ limit: 1_000 });
-  const stored = await Promise.all(listed.map(({ id }) => store.read(id)));
+  const listed = await store.list({}, { limit: 1_000 });
+  const stored = await Promise.all(listed.map(({ id }) => read(store, id)));
   return stored.map((it) => JSON.parse(it!.records[0]).scheduledAt / MINUTE).reverse();
 }
 
@@ -65,11 +66,33 @@ describe('a schedule', () => {
   it('skips while its last execution is stuck', async () => {
     const { world, host, engine } = open({ irreversible: true, compensate: undefined, retry: 0, result: fail() });
     await engine.schedule('s', everyMinute);
-    host.work();
+    const workers = [host.work(), world.boot({ a: {} }).work()];
     await world.run(3 * MINUTE);
-    await engine.discard((await engine.schedules()).schedules[0].lastExecutionId!);
+    const { lastExecutionId, skipped } = await engine.schedule('s', everyMinute);
+    expect(skipped).toEqual({ count: 2, lastAt: 3 * MINUTE });
+    expect(workers.flatMap((worker) => worker.of('tickSkipped'))).toMatchObject(
+      [2, 3].map((minute) => ({ schedule: 's', scheduledAt: minute * MINUTE, executionIds: [lastExecutionId] })),
+    );
+
+    await engine.discard(lastExecutionId!);
     await world.run(MINUTE);
     expect(await ticked(world)).toEqual([1, 4]);
+    expect((await engine.schedules()).schedules[0].skipped).toBeUndefined();
+  });
+
+  it.each([
+    ['has its moment too', '0-59/10 * * * *', 12, [10]],
+    ['has the latest of the moments that were missed', '30 * * * *', 32, [30]],
+    ['has the first of them', '10 * * * *', 32, [10]],
+    ['has none of them', '5,25 * * * *', 32, []],
+  ])('with a due tick is given a pattern that %s', async (_, cron, minute, minutes) => {
+    const { world, host, engine } = open();
+    await engine.schedule('s', { ...everyMinute, cron: '*/10 * * * *' });
+    await world.run(minute * MINUTE);
+    await engine.schedule('s', { ...everyMinute, cron });
+    host.work();
+    await world.run();
+    expect(await ticked(world)).toEqual(minutes);
   });
 
   it('follows the pattern in force, and makes up nothing when it is new', async () => {
@@ -102,7 +125,7 @@ describe('a schedule', () => {
         scheduler: { ...scheduler, now: () => world.now + skew },
       }));
       host.intercept = (operation, call) =>
-        operation === 'tickSchedules' ? host.sleep(n * 500 + 1).then(call) : call();
+        operation === 'writeSchedules' ? host.sleep(n * 500 + 1).then(call) : call();
       host.work();
     }
     await world.run(MINUTE + 100);
@@ -116,7 +139,7 @@ describe('a schedule', () => {
     const other = world.boot({ a: {} });
     other.work();
     await world.run(MINUTE - 1_000);
-    expect(other.operations.filter((operation) => operation === 'dueSchedules')).toHaveLength(6);
+    expect(other.operations.filter((operation) => operation === 'readSchedules')).toHaveLength(6);
     await world.run(2_000);
     await engine.schedule('s', { ...everyMinute, cron: '5 * * * * *' });
     await world.run(70_000);
@@ -127,13 +150,13 @@ describe('a schedule', () => {
     const { world, host, engine } = open();
     await engine.schedule('s', { ...everyMinute, overlap: 'allow' });
     const worker = host.work();
-    host.cutOff('dueSchedules');
+    host.cutOff('readSchedules');
     await world.run(1.5 * MINUTE);
-    host.intercept = (operation, call) => (operation === 'tickSchedules' ? call().then(fail('lost')) : call());
+    host.intercept = (operation, call) => (operation === 'writeSchedules' ? call().then(fail('lost')) : call());
     await world.run(MINUTE);
     expect(await ticked(world)).toEqual([1, 2]);
     const failed = new Set(worker.of('storeFailed').map(({ operation }) => operation));
-    expect(failed).toEqual(new Set(['dueSchedules', 'tickSchedules']));
+    expect(failed).toEqual(new Set(['readSchedules', 'writeSchedules']));
   });
 
   it('is not ticked by a worker that is closing, or lacks its saga', async () => {

@@ -1,6 +1,7 @@
 import { BehaviorSubject } from 'rxjs';
 import { SchemaVersionError } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
+import { definition, request } from '../../../src/testing/store/fixtures.js';
 import { fail, never, World } from '../world.js';
 
 describe('a worker', () => {
@@ -8,8 +9,8 @@ describe('a worker', () => {
     const world = new World();
     const host = await world.boot({ a: {}, b: {} }).submit('x');
     const writes: unknown[] = [];
-    host.intercept = (operation, call, [, write]) => {
-      if (operation === 'append') writes.push([world.trace(), write.records.map((it) => JSON.parse(it).type)]);
+    host.intercept = (operation, call, [items]) => {
+      if (operation === 'append') writes.push([world.trace(), items[0].records.map((it) => JSON.parse(it).type)]);
       return call();
     };
     host.work();
@@ -119,12 +120,12 @@ describe('polls and wakes', () => {
     expect(world.timeline()).toEqual(['w1 a 100']);
   });
 
-  it('cost an idle worker one claim a period, and a look for schedules and wakes every ten', async () => {
+  it('cost an idle worker one claim a period, and a look for schedules every ten', async () => {
     const world = new World();
     const host = world.boot({ a: {} });
     host.work({ period: 500 });
     await world.run(4_999);
-    expect(host.operations).toEqual(['claim', 'dueSchedules', 'nextWake', ...Array(9).fill('claim')]);
+    expect(host.operations).toEqual(['claim', 'readSchedules', ...Array(9).fill('claim')]);
   });
 
   it('hand what one worker gives back to another of the same engine at once', async () => {
@@ -295,7 +296,7 @@ describe('closing', () => {
     await world.run(10_000);
 
     expect(worker.completedAt).toBe(3_000);
-    expect(worker.of('writeUnconfirmed')).toMatchObject([{ operation: 'append', executionIds: ['x'] }]);
+    expect(worker.of('writeUnconfirmed')).toMatchObject([{ operation: 'write', executionIds: ['x'] }]);
     expect(world.clock.actions).toEqual([]);
   });
 
@@ -323,7 +324,7 @@ describe('closing', () => {
     worker.close();
     await world.run(10_000);
     expect(worker.completedAt).toBe(3_000);
-    expect(worker.of('writeUnconfirmed')).toMatchObject([{ operation: 'release' }]);
+    expect(worker.of('writeUnconfirmed')).toMatchObject([{ operation: 'moveLeases' }]);
   });
 });
 
@@ -381,9 +382,8 @@ describe('a lease', () => {
     const world = new World();
     const worker = (await world.boot({ a: { takes }, b: {} }).submit('x')).work();
     await world.run(100);
-    await world.store.release([{ id: 'x', epoch: 1 }]);
-    const sagas = [{ name: 'job', version: 1 }];
-    await world.store.claim({ worker: 'thief', sagas, limit: 1, lease: 99_000, except: [], suspects: 0 });
+    await world.store.moveLeases([{ id: 'x', epoch: 1 }], undefined);
+    await world.store.claim(request({ worker: 'thief', sagas: [definition('job')] }));
     await world.run(70_000);
 
     expect(worker.of('leaseLost')).toMatchObject([{ at }]);
@@ -458,7 +458,7 @@ describe('store trouble', () => {
     expect(world.trace()).toEqual(['a', 'b', 'c']);
     const steps = ['a', 'b', 'c'].flatMap((step) => [`stepStarted ${step}`, `stepCompleted ${step}`]);
     expect(await world.log('x')).toEqual(['queued', 'started', ...steps, 'completed']);
-    expect(worker.of('storeFailed')).toMatchObject([{ operation: 'append', executionIds: ['x'] }]);
+    expect(worker.of('storeFailed')).toMatchObject([{ operation: 'write', executionIds: ['x'] }]);
     expect(worker.of('stepCompleted')).toHaveLength(3);
   });
 

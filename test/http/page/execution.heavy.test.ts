@@ -295,20 +295,20 @@ describePage('an execution', () => {
       },
       unreadable() {
         const store = memoryStore();
-        const create = (execution) => store.create({ ...execution, record: 'damaged' });
+        const create = ([execution]) => store.create([{ ...execution, record: 'damaged' }]);
         return { store: { ...store, create }, sagas: [oneStep(hanging)] };
       },
       crashLoop: () => ({
         sagas: [oneStep(hanging)],
-        store: storeWith('claim', async (claim, request) =>
-          (await claim(request)).map((it) => ({ ...it, takeovers: 5 })),
-        ),
+        store: storeWith('claim', async (claim, request) => ({
+          claims: (await claim(request)).claims.map((it) => ({ ...it, takeovers: 5 })),
+        })),
       }),
       unwritable: () => ({
         sagas: [oneStep({ execute: () => 'too big' })],
         lease: 400,
-        store: storeWith('append', (append, id, write) =>
-          write.records.join().includes('too big') ? fail() : append(id, write),
+        store: storeWith('write', (write, writes) =>
+          writes[0].records?.join().includes('too big') ? fail() : write(writes),
         ),
       }),
     };

@@ -1,52 +1,62 @@
 /** A chunk is halved when it grows past this, which bounds what an insertion has to move. */
 const MAX_CHUNK = 512;
 
-/** Items in order, no two of which compare as equal. It must not change while it is being iterated. */
+/** Names a stretch of a set: it is below 0 for the items before it, 0 for those in it, and above 0 for those after it. */
+type Side<T> = (item: T) => number;
+
+/** Items in order, no two of which compare as equal. */
 export class SortedSet<T> {
   readonly #compare: (a: T, b: T) => number;
   /** None is empty. */
   readonly #chunks: T[][] = [];
-  #size = 0;
 
   constructor(compare: (a: T, b: T) => number) {
     this.#compare = compare;
   }
 
-  get size(): number {
-    return this.#size;
-  }
-
   add(item: T): void {
-    const [at, index] = this.#seek((other) => this.#compare(other, item) < 0);
+    const [at, index] = this.#placeOf(item);
     const chunk = (this.#chunks[at] ??= []);
     chunk.splice(index, 0, item);
     if (chunk.length > MAX_CHUNK) this.#chunks.splice(at + 1, 0, chunk.splice(MAX_CHUNK / 2));
-    this.#size++;
+  }
+
+  /** The item that compares as equal, which must be there. */
+  find(item: T): T | undefined {
+    const [at, index] = this.#placeOf(item);
+    return this.#chunks[at]?.[index];
   }
 
   /** Takes out the item that compares as equal, which must be there. */
   delete(item: T): void {
-    const [at, index] = this.#seek((other) => this.#compare(other, item) < 0);
+    const [at, index] = this.#placeOf(item);
     const chunk = this.#chunks[at];
     chunk?.splice(index, 1);
     if (chunk?.length === 0) this.#chunks.splice(at, 1);
-    this.#size--;
   }
 
-  /** Upwards from the first item that is not `below`, which must hold for all items up to some point and none after. */
-  *ascending(below: (item: T) => boolean = () => false): Generator<T, undefined> {
-    let [at, index] = this.#seek(below);
-    for (let chunk; (chunk = this.#chunks[at]); at++, index = 0) {
-      while (index < chunk.length) yield chunk[index++] as T;
+  /** The first `limit` items of a stretch, from either end. */
+  slice(side: Side<T>, { backwards = false, limit = Infinity }): T[] {
+    const found: T[] = [];
+    let [at, index] = this.#seek((item) => (backwards ? side(item) <= 0 : side(item) < 0));
+    while (found.length + 1 <= limit) {
+      if (backwards && index === 0) index = this.#chunks[--at]?.length ?? 0;
+      if (!backwards && index === this.#chunks[at]?.length) [at, index] = [at + 1, 0];
+      const item = this.#chunks[at]?.[backwards ? --index : index++];
+      if (item === undefined || side(item) !== 0) break;
+      found.push(item);
     }
+    return found;
   }
 
-  /** Downwards from the last item that is `below`. */
-  *descending(below: (item: T) => boolean = () => true): Generator<T, undefined> {
-    let [at, index] = this.#seek(below);
-    for (let chunk; (chunk = this.#chunks[at]); index = this.#chunks[--at]?.length ?? 0) {
-      while (index > 0) yield chunk[--index] as T;
-    }
+  count(side: Side<T>): number {
+    const [firstChunk, start] = this.#seek((item) => side(item) < 0);
+    const [lastChunk, end] = this.#seek((item) => side(item) <= 0);
+    return this.#chunks.slice(firstChunk, lastChunk).reduce((sum, chunk) => sum + chunk.length, end - start);
+  }
+
+  #placeOf(item: T): [number, number] {
+    return this.#seek((other) => this.#compare(other, item) < 0);
   }
 
   /** The chunk and the index of the first item that is not `below`, or else the end of the last chunk. */

@@ -1,7 +1,8 @@
+import type { SchedulerLike } from 'rxjs';
+import { after } from '../../../../operators/support/timers.js';
 import { isSealed, type Sealer } from '../../encoding/Sealer.js';
-import type { UndecodableError } from '../../encoding/UndecodableError.js';
-import type { StoredSchedule } from '../parts/schedules.js';
-import type { ListedExecution, StoredExecution } from '../Store.js';
+import { UndecodableError } from '../../encoding/UndecodableError.js';
+import type { ListedExecution, LogRange, StoredExecution, StoredSchedule } from '../Store.js';
 import { hasSealedFields, unsealFields } from './secrets.js';
 
 /** One of a batch, which has not failed the others. It has none of its secrets. */
@@ -17,56 +18,84 @@ export function undecodable(read: StoredExecution | StoredSchedule): Undecodable
 /** Unseals what comes out of a store. */
 export class Reads {
   readonly #sealer: Sealer;
+  readonly #patience: number;
+  readonly #scheduler: SchedulerLike;
 
-  constructor(sealer: Sealer) {
+  constructor(sealer: Sealer, patience: number, scheduler: SchedulerLike) {
     this.#sealer = sealer;
+    this.#patience = patience;
+    this.#scheduler = scheduler;
   }
 
   /** If the detail's secrets cannot be decoded, they are left out. The log has them too. */
   async listed<T extends ListedExecution>(listed: T): Promise<T> {
     const { id, summary } = listed;
     if (!hasSealedFields(summary.detail)) return listed;
-    const detail = await unsealFields(this.#sealer, summary.detail, ['execution', id, 'summary']).catch(
-      () => summary.detail,
-    );
+    const unsealed = unsealFields(this.#sealer, summary.detail, ['execution', id, 'summary']);
+    const detail = await this.#inTime(`execution ${id}`, unsealed).catch(() => summary.detail);
     return { ...listed, summary: { ...summary, detail } };
   }
 
   /** Rejects if any record or signal cannot be decoded. `from` is the index of the first record. */
-  async execution<T extends StoredExecution>(stored: T, from = 0): Promise<T> {
-    const { id, records, signals } = stored;
-    if (!records.some(isSealed) && !signals?.some(({ value }) => isSealed(value))) return this.listed(stored);
-    const [listed, openRecords, openSignals] = await Promise.all([
+  async whole<T extends StoredExecution>(stored: T, from = 0): Promise<T> {
+    const { id } = stored;
+    const [listed, records, signals] = await Promise.all([
       this.listed(stored),
+      Promise.all(stored.records.map((text, at) => this.#sealer.unseal(text, ['execution', id, 'record', from + at]))),
       Promise.all(
-        records.map((record, index) => this.#sealer.unseal(record, ['execution', id, 'record', from + index])),
+        stored.signals.map(async ({ path, value }) => ({
+          path,
+          value: await this.#sealer.unseal(value, ['execution', id, 'signal', path]),
+        })),
       ),
-      signals &&
-        Promise.all(
-          signals.map(async ({ path, value }) => ({
-            path,
-            value: await this.#sealer.unseal(value, ['execution', id, 'signal', path]),
-          })),
-        ),
     ]);
-    return { ...listed, records: openRecords, signals: openSignals };
+    return { ...listed, records, signals };
   }
 
-  /** Marks one that cannot be decoded, for {@link undecodable}. */
-  oneOfMany<T extends StoredExecution>(stored: T, from = 0): Promise<T & Marked> {
-    return this.execution(stored, from).catch((error: UndecodableError) => ({
-      ...stored,
-      records: [],
-      signals: undefined,
-      undecodable: error,
-    }));
+  /** Marks one that cannot be decoded in time, for {@link undecodable}. */
+  oneOfMany<T extends StoredExecution>(stored: T, from = 0): T | Promise<T> {
+    if (!holdsSealed(stored)) return stored;
+    return this.#inTime(`execution ${stored.id}`, this.whole(stored, from)).catch(marking(stored));
   }
 
-  /** Marks one that cannot be decoded, for {@link undecodable}. */
-  schedule(schedule: StoredSchedule): Promise<StoredSchedule & Marked> {
-    return unsealFields(this.#sealer, schedule.detail, ['schedule', schedule.name]).then(
-      (detail) => ({ ...schedule, detail }),
+  /** A range with no `maxSize` may be long, and is read alone. One with no log is only looked at for changes. */
+  async ranges(found: readonly Found[], ranges: readonly LogRange[]): Promise<readonly Found[]> {
+    if (!found.some((stored) => stored && holdsSealed(stored))) return found;
+    return Promise.all(
+      ranges.map(async ({ from, limit, maxSize }, index) => {
+        const stored = found[index];
+        if (!stored || limit === 0) return stored;
+        return maxSize !== undefined ? this.oneOfMany(stored, from) : this.whole(stored, from).catch(marking(stored));
+      }),
+    );
+  }
+
+  /** Marks one that cannot be decoded in time, for {@link undecodable}. */
+  async schedule(schedule: StoredSchedule): Promise<StoredSchedule & Marked> {
+    const { name, detail } = schedule;
+    if (!hasSealedFields(detail)) return schedule;
+    return this.#inTime(`schedule ${name}`, unsealFields(this.#sealer, detail, ['schedule', name])).then(
+      (unsealed) => ({ ...schedule, detail: unsealed }),
       (error: UndecodableError) => ({ ...schedule, undecodable: error }),
     );
   }
+
+  #inTime<T>(what: string, decoding: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const timer = after(this.#patience, this.#scheduler, () => {
+        reject(new UndecodableError(`Cannot decode ${what}: the codec gave no answer within ${this.#patience} ms`));
+      });
+      void decoding.then(resolve, reject).finally(() => timer.unsubscribe());
+    });
+  }
+}
+
+type Found = StoredExecution | undefined;
+
+function holdsSealed({ summary, records, signals }: StoredExecution): boolean {
+  return hasSealedFields(summary.detail) || records.some(isSealed) || signals.some(({ value }) => isSealed(value));
+}
+
+function marking<T extends StoredExecution>(stored: T): (error: UndecodableError) => T & Marked {
+  return (error) => ({ ...stored, records: [], signals: [], undecodable: error });
 }

@@ -1,73 +1,77 @@
 import type { Sealer } from '../../encoding/Sealer.js';
-import type { NewSchedule, Tick } from '../parts/schedules.js';
-import type { NewSignal } from '../parts/waits.js';
-import type { Append, NewExecution, StoredSummary } from '../Store.js';
+import type { Message, NewExecution, ScheduleWrite, StoredSummary, Write } from '../Store.js';
 import { isBare, LISTED_FIELDS, SCHEDULE_FIELDS, sealFields } from './secrets.js';
 
-/** Seals what goes into a store. */
-export class Writes {
-  readonly #sealer: Sealer;
-  readonly #sealed = new WeakMap<object, object>();
+/** Makes each kind of item ready for a store. */
+export interface Writes {
+  readonly execution: (execution: NewExecution) => NewExecution | Promise<NewExecution>;
+  readonly write: (write: Write) => Write | Promise<Write>;
+  readonly message: (message: Message) => Message | Promise<Message>;
+  readonly schedule: (write: ScheduleWrite) => ScheduleWrite | Promise<ScheduleWrite>;
+}
 
-  constructor(sealer: Sealer) {
-    this.#sealer = sealer;
-  }
+/** Marks what holds a value, so that a store of sealed values can refuse it. It answers at once. */
+export const inTheClear: Writes = {
+  execution: (execution) => ({ clear: true, ...execution }),
+  write: (write) => (write.type === 'append' && !write.records.every(isBare) ? { clear: true, ...write } : write),
+  message: (message) => (message.type === 'signal' ? { clear: true, ...message } : message),
+  schedule: (write) => (write.content ? { clear: true, ...write } : write),
+};
 
-  execution(execution: NewExecution): Promise<NewExecution> {
-    const { id, record, summary } = execution;
-    return this.#once(execution, async () => ({
-      ...execution,
-      record: await this.#sealer.seal(record, ['execution', id, 'record', 0]),
-      summary: await this.#summary(id, summary),
-    }));
-  }
-
-  executions(executions: readonly NewExecution[]): Promise<NewExecution[]> {
-    return Promise.all(executions.map((execution) => this.execution(execution)));
-  }
-
-  append(id: string, write: Append): Promise<Append> {
-    return this.#once(write, async () => {
-      const records = [...write.records];
-      const sealing = records.flatMap((record, index) => {
-        if (isBare(record)) return [];
-        const sealed = this.#sealer.seal(record, ['execution', id, 'record', write.expectedSeq + index]);
-        return sealed.then((text) => (records[index] = text));
-      });
-      const [summary] = await Promise.all([this.#summary(id, write.summary), ...sealing]);
-      return { ...write, records, summary };
-    });
-  }
-
-  signal(id: string, signal: NewSignal): Promise<NewSignal> {
-    return this.#once(signal, async () => ({
-      ...signal,
-      value: await this.#sealer.seal(signal.value, ['execution', id, 'signal', signal.path]),
-    }));
-  }
-
-  async schedule(schedule: NewSchedule): Promise<NewSchedule> {
-    const { name, detail } = schedule;
-    return { ...schedule, detail: await sealFields(this.#sealer, detail, SCHEDULE_FIELDS, ['schedule', name]) };
-  }
-
-  async tick(tick: Tick): Promise<Tick> {
-    return { ...tick, execution: tick.execution && (await this.execution(tick.execution)) };
-  }
-
-  async #summary(id: string, summary: StoredSummary): Promise<StoredSummary> {
+/** Seals what holds a value. */
+export function sealing(sealer: Sealer): Writes {
+  const sealSummary = async (id: string, summary: StoredSummary): Promise<StoredSummary> => {
     if (isBare(summary.detail)) return summary;
-    const detail = await sealFields(this.#sealer, summary.detail, LISTED_FIELDS, ['execution', id, 'summary']);
+    const detail = await sealFields(sealer, summary.detail, LISTED_FIELDS, ['execution', id, 'summary']);
     return { ...summary, detail };
-  }
+  };
 
-  /**
-   * A store knows a repeated write by its text, and sealing gives new text each time. So the result is kept with the
-   * write, unless it fails or is still awaited: a call of the codec that hangs must not hang the repeat as well.
-   */
-  async #once<T extends object>(write: T, seal: () => Promise<T>): Promise<T> {
-    const sealed = this.#sealed.get(write) ?? (await seal());
-    if (!this.#sealed.has(write)) this.#sealed.set(write, sealed);
-    return this.#sealed.get(write) as T;
-  }
+  const execution = async (given: NewExecution): Promise<NewExecution> => ({
+    ...given,
+    record: await sealer.seal(given.record, ['execution', given.id, 'record', 0]),
+    summary: await sealSummary(given.id, given.summary),
+  });
+
+  const write = async (given: Write): Promise<Write> => {
+    if (given.type === 'park') return given;
+    const { id, expectedSeq } = given;
+    const records = [...given.records];
+    const sealed = records.flatMap((record, index) => {
+      if (isBare(record)) return [];
+      return sealer.seal(record, ['execution', id, 'record', expectedSeq + index]).then((it) => (records[index] = it));
+    });
+    const [summary] = await Promise.all([sealSummary(id, given.summary), ...sealed]);
+    return { ...given, records, summary };
+  };
+
+  const message = async (given: Message): Promise<Message> => {
+    if (given.type !== 'signal') return given;
+    return { ...given, value: await sealer.seal(given.value, ['execution', given.id, 'signal', given.path]) };
+  };
+
+  const schedule = async (given: ScheduleWrite): Promise<ScheduleWrite> => {
+    const { name, content } = given;
+    if (!content) return given;
+    const detail = await sealFields(sealer, content.detail, SCHEDULE_FIELDS, ['schedule', name]);
+    return {
+      ...given,
+      content: { ...content, detail },
+      execution: given.execution && (await execution(given.execution)),
+    };
+  };
+
+  return { execution, write: sameEachTime(write), message, schedule };
+}
+
+/**
+ * A store knows a repeated append by its text, and sealing gives new text each time. So the result is kept with the
+ * write, unless it fails or is still awaited: a call of the codec that hangs must not hang the repeat as well.
+ */
+function sameEachTime(seal: (write: Write) => Promise<Write>): typeof seal {
+  const known = new WeakMap<Write, Write>();
+  return async (write) => {
+    const sealed = known.get(write) ?? (await seal(write));
+    if (!known.has(write)) known.set(write, sealed);
+    return known.get(write) as Write;
+  };
 }

@@ -1,85 +1,97 @@
+import type { SchedulerLike } from 'rxjs';
 import type { Codec } from '../../encoding/Codec.js';
 import { Sealer } from '../../encoding/Sealer.js';
-import type { Store } from '../Store.js';
+import type { Claim, CreateAnswer, Store } from '../Store.js';
 import { Reads } from './Reads.js';
-import { Writes } from './Writes.js';
+import { inTheClear, sealing, type Writes } from './Writes.js';
 
-type Operations = Required<Omit<Store, 'changes'>>;
-
-/** How the arguments and the answer of one operation pass through the codec. */
-interface Coding<Arguments extends readonly unknown[], Answer> {
-  readonly write?: (...given: Arguments) => Promise<Arguments>;
-  readonly read?: (answer: Answer) => Promise<Answer>;
+/** How an engine treats the values that it stores. */
+export interface Sealing {
+  readonly codec: Codec | undefined;
+  /** `false` stops encrypting on purpose. */
+  readonly encrypt: boolean;
+  /** The milliseconds for which one execution's decoding may hold up others, or a worker's slot. */
+  readonly patience: number;
+  readonly scheduler: SchedulerLike;
 }
 
-/** It names every operation, so that one which is added to {@link Store} does not compile until it is listed. */
-type Codings = {
-  readonly [O in keyof Operations]: Coding<Parameters<Operations[O]>, Awaited<ReturnType<Operations[O]>>>;
-};
-
-/** An operation that carries only ids, names, numbers and statuses. */
-const NO_SECRETS = {};
-
-function codings(writes: Writes, reads: Reads): Codings {
-  return {
-    create: { write: async (execution) => [await writes.execution(execution)] },
-    createMany: {
-      write: async (executions) => [await writes.executions(executions)],
-      read: each((known) => reads.execution(known)),
-    },
-    createWithin: {
-      write: async (transaction, executions) => [transaction, await writes.executions(executions)],
-      read: each((known) => reads.execution(known)),
-    },
-    append: { write: async (id, write) => [id, await writes.append(id, write)] },
-    signal: { write: async (id, signal) => [id, await writes.signal(id, signal)] },
-    read: { read: async (stored) => stored && reads.execution(stored) },
-    readSince: { read: each((range) => reads.oneOfMany(range, range.from)) },
-    claim: { read: each((claim) => reads.oneOfMany(claim)) },
-    list: { read: each((listed) => reads.listed(listed)) },
-    setSchedule: {
-      write: async (schedule) => [await writes.schedule(schedule)],
-      read: (schedule) => reads.schedule(schedule),
-    },
-    listSchedules: { read: each((schedule) => reads.schedule(schedule)) },
-    dueSchedules: {
-      read: async (found) => ({ ...found, due: await Promise.all(found.due.map((due) => reads.schedule(due))) }),
-    },
-    tickSchedules: { write: async (ticks) => [await Promise.all(ticks.map((tick) => writes.tick(tick)))] },
-    deleteSchedule: NO_SECRETS,
-    peek: NO_SECRETS,
-    renew: NO_SECRETS,
-    release: NO_SECRETS,
-    park: NO_SECRETS,
-    nextWake: NO_SECRETS,
-    requestCancel: NO_SECRETS,
-    prune: NO_SECRETS,
-    setLimit: NO_SECRETS,
-    listLimits: NO_SECRETS,
-    count: NO_SECRETS,
-    blockedBy: NO_SECRETS,
-  };
+/** A store that takes and gives text in the clear, but for claims. Each is opened alone, so that it holds up no other. */
+export interface SealedStore extends Store {
+  readonly unseal: (claim: Claim) => Claim | Promise<Claim>;
 }
 
 /**
- * Puts a codec between the engine and its store, so that neither knows of it. With no codec, writes go straight
- * through, and what another engine has sealed is undecodable rather than damaged.
+ * Puts a codec between the engine and its store, so that neither knows of it. With no codec, what another engine has
+ * sealed is undecodable rather than damaged, and the store is told which writes are in the clear.
  */
-export function sealedStore(store: Store, codec: Codec | undefined): Store {
+export function sealedStore(store: Store, { codec, encrypt, patience, scheduler }: Sealing): SealedStore {
   const sealer = new Sealer(codec);
-  const all = codings(new Writes(sealer), new Reads(sealer)) as Record<string, Coding<unknown[], unknown>>;
-  const inner = store as unknown as Record<string, ((...given: unknown[]) => Promise<unknown>) | undefined>;
+  const reads = new Reads(sealer, patience, scheduler);
+  const writes: Writes | undefined = encrypt ? (codec ? sealing(sealer) : inTheClear) : undefined;
+  const declare = codec || !encrypt ? onceDone(() => store.configure({ type: 'sealed', sealed: encrypt })) : undefined;
 
-  const operations = Object.entries(all)
-    .filter(([name]) => typeof inner[name] === 'function')
-    .map(([name, { write, read }]) => {
-      const call = (...given: unknown[]): Promise<unknown> | undefined => inner[name]?.(...given);
-      const send = codec && write ? async (...given: unknown[]) => call(...(await write(...given))) : call;
-      return [name, read ? async (...given: unknown[]) => read(await send(...given)) : send];
-    });
-  return { ...(Object.fromEntries(operations) as Operations), changes: store.changes };
+  /** Makes the items of a batch ready to be stored, and then stores them. */
+  const writing =
+    <T, A>(prepare: ((item: T) => T | Promise<T>) | undefined, call: (items: readonly T[]) => Promise<A>) =>
+    (items: readonly T[]): Promise<A> => {
+      if (!declare) return call(items.map(prepare as (item: T) => T));
+      return Promise.all([prepareAll(items, prepare), declare()]).then(([prepared]) => call(prepared));
+    };
+
+  const unsealKnown = async (answer: CreateAnswer): Promise<CreateAnswer> =>
+    answer === 'unsealed' ? answer : Promise.all(answer.map((known) => reads.whole(known)));
+
+  const createWithin: Store['createWithin'] = async (transaction, executions) => {
+    const prepared = Promise.resolve(executions).then((given) => prepareAll(given, writes?.execution));
+    // A store that refuses the transaction never asks for them.
+    prepared.catch(() => {});
+    const answer = await store.createWithin?.(transaction, prepared);
+    // Waiting for this could mean waiting for the transaction itself.
+    declare?.().catch(() => {});
+    return unsealKnown(answer as CreateAnswer);
+  };
+
+  return {
+    defaultLease: store.defaultLease,
+    changes: store.changes,
+    create: writing(writes?.execution, async (executions) => unsealKnown(await store.create(executions))),
+    createWithin: store.createWithin && createWithin,
+    write: writing(writes?.write, (items) => store.write(items)),
+    send: writing(writes?.message, (messages) => store.send(messages)),
+    writeSchedules: writing(writes?.schedule, (items) => store.writeSchedules(items)),
+
+    read: async (ranges) => reads.ranges(await store.read(ranges), ranges),
+    unseal: (claim) => reads.oneOfMany(claim),
+    list: async (filter, page) => Promise.all((await store.list(filter, page)).map((listed) => reads.listed(listed))),
+    readSchedules: async (query) => {
+      const found = await store.readSchedules(query);
+      return { ...found, schedules: await Promise.all(found.schedules.map((schedule) => reads.schedule(schedule))) };
+    },
+
+    // These carry only ids, names, numbers and statuses.
+    claim: (request) => store.claim(request),
+    moveLeases: (leases, span) => store.moveLeases(leases, span),
+    retire: (worker) => store.retire(worker),
+    count: (filter, cap) => store.count(filter, cap),
+    blockedBy: (ids) => store.blockedBy(ids),
+    prune: (filter, limit) => store.prune(filter, limit),
+    configure: (setting) => store.configure(setting),
+    listLimits: () => store.listLimits(),
+    swapRate: (name, rate) => store.swapRate(name, rate),
+    claimEndings: (request) => store.claimEndings(request),
+    moveEndings: (receipts, span) => store.moveEndings(receipts, span),
+  };
 }
 
-function each<T>(read: (one: T) => Promise<T>): (many: readonly T[]) => Promise<readonly T[]> {
-  return (many) => Promise.all(many.map(read));
+async function prepareAll<T>(items: readonly T[], prepare?: (item: T) => T | Promise<T>): Promise<readonly T[]> {
+  return prepare ? Promise.all(items.map(async (item) => prepare(item))) : items;
+}
+
+/** Makes `call` each time, until it has once succeeded. One that hangs then holds up only its own caller. */
+function onceDone(call: () => Promise<void>): () => Promise<void> {
+  let isDone = false;
+  return async () => {
+    if (!isDone) await call();
+    isDone = true;
+  };
 }

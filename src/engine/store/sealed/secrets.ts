@@ -1,19 +1,16 @@
 import type { Place, Sealer } from '../../encoding/Sealer.js';
+import { VALUE_FIELDS } from '../../encoding/valueEncoding.js';
 
 /** A field that holds no secret: a name, a flag, a number of the engine's, or the output `undefined`. */
-const BARE_FIELD = /"(?:type|step|kind)":"[^"\\]*"|"\w+":(?:true|[\d.]+)|"output":\[\[-1\]\]/.source;
+const BARE_FIELD = [
+  /"(?:type|step|kind)":"[^"\\]*"/.source,
+  `"(?!(?:${VALUE_FIELDS.join('|')})")\\w+":(?:true|[\\d.]+)`,
+  /"output":\["undefined"\]/.source,
+].join('|');
 const BARE = new RegExp(`^\\{"v":\\d+(?:,(?:${BARE_FIELD}))+\\}$`);
 
 /** The fields of a summary's detail that a listing shows without a key. Any other is sealed. */
-export const LISTED_FIELDS: readonly string[] = [
-  'v',
-  'percent',
-  'createdAt',
-  'startedAt',
-  'reason',
-  'wakeAt',
-  'waitingFor',
-];
+export const LISTED_FIELDS: readonly string[] = ['v', 'percent', 'startedAt', 'reason', 'wakeAt', 'waitingFor'];
 
 /** The same, of a schedule's detail. */
 export const SCHEDULE_FIELDS: readonly string[] = ['v', 'cron', 'timezone', 'overlap', 'partition', 'priority'];

@@ -1,7 +1,7 @@
 import { asyncScheduler } from 'rxjs';
 import { after } from '../../../../operators/support/timers.js';
 
-/** The most writes in one group. */
+/** A group takes no further write once it holds this many, or this many keys. */
 const MAX_WRITES = 128;
 /** A group takes no further write once it holds this many characters. */
 const MAX_SIZE = 4 * 2 ** 20;
@@ -17,8 +17,8 @@ export interface GroupCommitConfig<W, R> {
   readonly lanes?: number;
   /** In a turn of the event loop that has answered a group, this many writes take a free lane at once. */
   readonly enough?: number;
-  /** Writes with one key go into separate groups. */
-  readonly keyOf?: (write: W) => string;
+  /** Writes that share a key go into separate groups. */
+  readonly keysOf?: (write: W) => readonly string[];
   /** About how many characters a write holds. */
   readonly sizeOf?: (write: W) => number;
 }
@@ -34,22 +34,24 @@ interface Waiting<W, R> {
  * whatever arrived in this turn of the event loop, or while every lane was busy.
  */
 export function groupCommit<W, R>(config: GroupCommitConfig<W, R>): (write: W) => Promise<R> {
-  const { commit, blamesOneWrite, patience = Infinity, lanes = 1, enough = Infinity, keyOf, sizeOf } = config;
+  const { commit, blamesOneWrite, patience = Infinity, lanes = 1, enough = Infinity, keysOf, sizeOf } = config;
   const queue: Waiting<W, R>[] = [];
   let busyLanes = 0;
   let isDue = false;
   let hasAnswered = false;
 
   function takeGroup(): Waiting<W, R>[] {
-    const keys = new Set<unknown>();
+    const taken = new Set<string>();
+    let count = 0;
     let size = 0;
-    for (const waiting of queue) {
-      const key = keyOf ? keyOf(waiting.write) : waiting;
-      if (keys.has(key) || keys.size === MAX_WRITES || size >= MAX_SIZE) break;
-      keys.add(key);
-      size += sizeOf?.(waiting.write) ?? 0;
+    for (const { write } of queue) {
+      const keys = keysOf?.(write) ?? [];
+      if (Math.max(count, taken.size) >= MAX_WRITES || size >= MAX_SIZE || keys.some((key) => taken.has(key))) break;
+      for (const key of keys) taken.add(key);
+      count++;
+      size += sizeOf?.(write) ?? 0;
     }
-    return queue.splice(0, keys.size);
+    return queue.splice(0, count);
   }
 
   async function settle(group: readonly Waiting<W, R>[]): Promise<void> {

@@ -82,7 +82,7 @@ describe('groupCommit', () => {
   });
 
   it.each([
-    ['a repeated key', { keyOf: (one: string) => one }, ['a', 'b', 'a', 'c'], [2, 2]],
+    ['a repeated key', { keysOf: (one: string) => [one] }, ['a', 'b', 'a', 'c'], [2, 2]],
     ['128 writes', {}, Array(130).fill('a'), [128, 2]],
     ['4 MiB', { sizeOf: () => 3 * 2 ** 20 }, ['a', 'b', 'c'], [2, 1]],
   ])('starts a new group at %s', async (_limit, config, writes, sizes) => {

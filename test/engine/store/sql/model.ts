@@ -1,79 +1,92 @@
 import fc from 'fast-check';
 import { memoryStore, type Store } from 'rxjs-juggle/engine';
 import { expect } from 'vitest';
-import { hasPart, type Part } from '../../../../src/engine/store/storeParts.js';
-import {
-  execution,
-  limit,
-  LONG,
-  parking,
-  request,
-  schedule,
-  summary,
-  write,
-} from '../../../../src/testing/store/fixtures.js';
+import { append, cancel, park, pause, read, setLimit, signal } from '../../../../src/testing/store/calls.js';
+import { ALL, execution, LONG, request, scheduleContent, summary } from '../../../../src/testing/store/fixtures.js';
 
-type Whole = Required<Store>;
-type Call = (store: Whole) => Promise<unknown>;
+type Call = (store: Store) => Promise<unknown>;
 
 const oneOf = fc.constantFrom;
-const saga = oneOf('order', 'refund');
+/** Mostly left out. */
+const rarely = <T>(...values: T[]) => oneOf(...values, ...Array<undefined>(3 * values.length).fill(undefined));
+const saga = oneOf('order', 'order', 'refund');
 const owner = oneOf('ann', 'ann', 'bob', undefined);
-const path = oneOf('x', 'y', 'z');
+const labels = oneOf<any>(undefined, { plan: 'pro' }, { plan: 'pro', zone: 'eu' });
+const clear = rarely(true);
 /** How far an epoch, a length or a count lags behind the stored one. */
 const lag = oneOf(0, 0, 0, 1);
 /** A negative lease has expired on any clock. */
 const lease = oneOf(LONG, -LONG, -LONG);
-const definitions = fc.array(fc.record({ name: saga, version: oneOf(1, 1, 2) }), { minLength: 1, maxLength: 4 });
+const status = oneOf('pending', 'running', 'running', 'compensating', 'completed', 'cancelled', 'stuck', 'discarded');
+const definitions = fc.uniqueArray(fc.record({ name: saga, version: oneOf(1, 1, 2), shape: oneOf('old', 'new') }), {
+  minLength: 1,
+  maxLength: 3,
+  selector: ({ name, version }) => `${name}${version}`,
+});
+const filter = fc.record({
+  idPrefix: rarely('a'),
+  saga: rarely('order'),
+  version: rarely(1),
+  status: rarely<any>(['pending'], ['running', 'completed', 'stuck']),
+  owner: rarely('ann'),
+  partition: rarely('p'),
+  labels: rarely<any>({ plan: 'pro' }, { zone: 'eu', plan: 'pro' }),
+  waitingForSignal: rarely(true, false),
+  createdAfter: rarely(1),
+  createdBefore: rarely(3),
+  finishedBefore: rarely(2_000),
+});
 
 /** Calls made from random arguments, which fast-check can print. */
 const calls = <T>(
   weight: number,
   args: { [K in keyof T]: fc.Arbitrary<T[K]> },
-  make: (store: Whole, args: T) => Promise<unknown>,
+  make: (store: Store, args: T) => Promise<unknown>,
 ) => ({
   weight,
   arbitrary: fc.record(args).map((given): Call =>
-    Object.assign((store: Whole) => make(store, given as T), {
+    Object.assign((store: Store) => make(store, given as T), {
       toString: () => `${String(make)} with ${fc.stringify(given)}`,
     }),
   ),
 });
 
 const stateOf = async (store: Store, id: string) => {
-  const { epoch = 0, seq = 1, signals = [], summary } = (await store.read(id)) ?? {};
-  return { epoch, seq, signalCount: signals.length, status: summary?.status };
+  const { epoch = 0, seq = 1, signalCount = 0, summary } = (await read(store, id)) ?? {};
+  return { epoch, seq, signalCount, status: summary?.status };
 };
-const sortedById = <T extends { id: string }>(found: readonly T[]) =>
-  [...found].sort((a, b) => a.id.localeCompare(b.id));
 
-/** The calls of each part that a store has, on a few ids. */
-function callsOf(has: (part: Part) => boolean, ids: string) {
+/** Histories of calls on a few ids. Each takes only some topics, so that the calls of each meet often. */
+function historiesOf(ids: string, ...chosen: string[]) {
   const id = oneOf(...ids.split(''));
   const someIds = fc.uniqueArray(id, { maxLength: 3 });
-  const ifHas = <T>(part: Part, arbitrary: fc.Arbitrary<T>) => (has(part) ? arbitrary : fc.constant(undefined));
-  const format = ifHas('parking', oneOf(undefined, 1, 2));
-  const status = oneOf(
-    ...(['pending', 'running', 'running', 'compensating', 'completed', 'cancelled', 'stuck'] as const),
-    has('operating') ? 'discarded' : 'failed',
-  );
+  const supersede = { key: 'resize', records: ['superseded'], summary: summary('cancelled') };
   const submitted = fc
     .record({
       id,
-      saga: oneOf('order', 'order', 'refund'),
+      saga,
       version: oneOf(1, 1, 2),
       owner,
+      labels,
+      createdAt: fc.nat(4),
       partition: oneOf('p', 'p', 'q', undefined, undefined, undefined),
-      priority: ifHas('submitting', oneOf(undefined, undefined, -1, 1, 2)),
-      delay: ifHas('submitting', oneOf(undefined, undefined, undefined, 0, 1.5 * LONG)),
+      priority: oneOf(0, 0, -1, 1, 2),
+      delay: rarely(0, 1.5 * LONG),
+      supersede: chosen.includes('endings') ? oneOf(supersede, undefined) : oneOf(undefined),
+      clear,
     })
     .map((given) => execution(given.id, given));
   const name = oneOf('s', 't', 'u');
-  const nextAt = oneOf(1_000, 2_000, 8e15, undefined);
-  const max = oneOf(undefined, 0, 1, 1, 2);
 
   const core = [
-    calls(8, { submitted }, (store, { submitted }) => store.create(submitted)),
+    calls(
+      9,
+      { batch: fc.uniqueArray(submitted, { minLength: 1, maxLength: 2, selector: ({ id }) => id }) },
+      async (store, { batch }) => {
+        const known = await store.create(batch);
+        return known === 'unsealed' ? known : [...known].sort((a, b) => a.position - b.position);
+      },
+    ),
     calls(
       10,
       {
@@ -83,12 +96,12 @@ function callsOf(has: (part: Part) => boolean, ids: string) {
         running: fc.array(id, { maxLength: 1 }),
         suspects: oneOf(0, 1),
         lease,
-        format,
+        maxSize: oneOf(ALL, 20),
       },
       async (store, { running, ...asked }) => {
         // A worker can only still run what was once claimed.
         const except = running.length > 0 && (await stateOf(store, running[0])).epoch > 0 ? running : [];
-        return store.claim(request({ ...asked, except }));
+        return (await store.claim(request({ ...asked, except }))).claims;
       },
     ),
     calls(
@@ -97,40 +110,36 @@ function callsOf(has: (part: Part) => boolean, ids: string) {
         id,
         epochLag: lag,
         seqLag: lag,
+        signalLag: oneOf(undefined, 0, 1),
         status,
+        waitingForSignal: fc.boolean(),
         unlessCancelled: fc.boolean(),
-        format,
-        waitingForSignal: ifHas('operating', fc.boolean()),
-        signalLag: ifHas('signals', oneOf(undefined, 0, 1)),
+        unlessPaused: fc.boolean(),
+        reason: rarely('held'),
+        clear,
       },
-      async (store, { id, epochLag, seqLag, signalLag, unlessCancelled, ...given }) => {
+      async (store, { id, epochLag, seqLag, signalLag, status: wanted, waitingForSignal, ...rest }) => {
         const { epoch, seq, signalCount, status } = await stateOf(store, id);
-        // Nothing goes back to pending, or gains a format while it is.
-        const written =
-          given.status === 'pending'
-            ? summary(status === 'pending' ? status : 'running')
-            : summary(given.status, given);
+        // Nothing goes back to pending.
+        const written = summary(wanted === 'pending' && status !== wanted ? 'running' : wanted, { waitingForSignal });
         const signalsSeen = signalLag === undefined ? undefined : Math.max(0, signalCount - signalLag);
-        return store.append(
-          id,
-          write(epoch - epochLag, seq - seqLag, { summary: written, unlessCancelled, signalsSeen }),
-        );
+        return append(store, id, epoch - epochLag, seq - seqLag, { ...rest, summary: written, signalsSeen });
       },
     ),
-    calls(2, { id, lag, lease, healthy: ifHas('parking', fc.boolean()) }, async (store, { id, lag, lease, healthy }) =>
-      store.renew([{ id, epoch: (await stateOf(store, id)).epoch - lag, healthy }], lease),
+    calls(
+      4,
+      { id, lag, span: oneOf(LONG, -LONG, undefined, undefined), healthy: fc.boolean() },
+      async (store, { id, lag, span, healthy }) =>
+        store.moveLeases([{ id, epoch: (await stateOf(store, id)).epoch - lag, healthy }], span),
     ),
-    calls(2, { id, lag }, async (store, { id, lag }) =>
-      store.release([{ id, epoch: (await stateOf(store, id)).epoch - lag }]),
-    ),
-    calls(1, { id }, (store, { id }) => store.requestCancel(id)),
-    calls(1, { someIds }, async (store, { someIds }) => sortedById(await store.peek(someIds))),
-    calls(1, {}, (store) => store.prune(Infinity, Infinity)),
-    calls(1, {}, (store) => store.list({ limit: 3.5, before: Infinity })),
+    calls(1, { id }, (store, { id }) => cancel(store, id)),
+    calls(1, { id }, (store, { id }) => store.send([{ type: 'evict', id }])),
+    calls(1, {}, (store) => store.prune({ finishedBefore: ALL }, ALL)),
+    calls(1, {}, (store) => store.list({}, { limit: 3 })),
   ];
 
-  const parts = {
-    parking: [
+  const topics = {
+    waits: [
       calls(
         5,
         {
@@ -140,92 +149,100 @@ function callsOf(has: (part: Part) => boolean, ids: string) {
           wakeIn: oneOf(0, 2.5 * LONG, undefined),
           unlessCancelled: fc.boolean(),
           memo: oneOf('memo', undefined),
+          declinedBy: rarely(['old']),
         },
         async (store, { id, epochLag, signalLag, ...given }) => {
           const { epoch, seq, signalCount } = await stateOf(store, id);
           const signalsSeen = Math.max(0, signalCount - signalLag);
-          return store.park(id, parking(Math.max(1, epoch - epochLag), seq, { ...given, signalsSeen }));
+          return park(store, id, Math.max(1, epoch - epochLag), seq, { ...given, signalsSeen });
         },
       ),
-      calls(1, { sagas: definitions, format }, async (store, asked) =>
-        Math.ceil(((await store.nextWake(asked)) ?? 0) / LONG),
+      calls(
+        3,
+        { id, path: oneOf('x', 'y', 'z'), lag, maxSize: oneOf(ALL, ALL, 24), clear },
+        async (store, { id, path, lag, ...rest }) => {
+          const { seq } = await stateOf(store, id);
+          return signal(store, id, path, { ...rest, value: `at ${seq}`, seenSeq: seq - lag });
+        },
       ),
-    ],
-    signals: [
-      calls(3, { id, path, lag }, async (store, { id, path, lag }) => {
-        const { seq } = await stateOf(store, id);
-        return store.signal(id, { path, value: `at ${seq}`, seenSeq: seq - lag });
-      }),
-    ],
-    ranges: [
       calls(
         1,
         { someIds, from: fc.nat(3), limit: oneOf(undefined, 0, 2), signalsFrom: oneOf(undefined, 0, 1) },
-        async (store, { someIds, ...range }) =>
-          sortedById(await store.readSince(someIds.map((id) => ({ id, ...range })))),
-      ),
-    ],
-    submitting: [
-      calls(
-        2,
-        { batch: fc.uniqueArray(submitted, { maxLength: 4, selector: ({ id }) => id }) },
-        async (store, { batch }) => sortedById(await store.createMany(batch)),
+        (store, { someIds, ...range }) => store.read(someIds.map((id) => ({ id, ...range }))),
       ),
     ],
     limits: [
       calls(
         2,
-        {
-          saga: oneOf('order', 'order', 'refund'),
-          maxActive: oneOf(undefined, undefined, 0, 2, 3),
-          maxActivePerOwner: max,
-        },
-        (store, given) => store.setLimit(limit(given)),
+        { saga, maxActive: oneOf(undefined, undefined, 0, 2, 3), maxActivePerOwner: oneOf(undefined, 0, 1, 1, 2) },
+        setLimit,
       ),
+      calls(1, { saga, paused: oneOf(true, false, false) }, (store, { saga, paused }) => pause(store, paused, saga)),
       calls(1, {}, (store) => store.listLimits()),
+      calls(2, { someIds }, (store, { someIds }) => store.blockedBy(someIds)),
+    ],
+    queries: [
+      calls(2, { filter, cap: oneOf(1, 9) }, (store, { filter, cap }) => store.count(filter, cap)),
+      calls(4, { filter, side: oneOf('before', 'after', undefined), id }, async (store, { filter, side, id }) =>
+        store.list(filter, { ...(side && { [side]: (await read(store, id))?.position }), limit: 3 }),
+      ),
+      calls(1, { filter }, (store, { filter }) => store.prune({ ...filter, finishedBefore: 2_000 }, ALL)),
     ],
     schedules: [
-      calls(2, { name, saga, owner, timing: oneOf('hourly', 'daily'), nextAt }, (store, given) =>
-        store.setSchedule(schedule(given.name, given)),
+      calls(
+        5,
+        {
+          name,
+          saga,
+          owner,
+          nextAt: oneOf(1_000, 2_000, 8e15, undefined),
+          execution: fc.option(submitted, { nil: undefined }),
+          clear,
+          how: oneOf('write', 'write', 'write', 'stale', 'delete'),
+        },
+        async (store, { name, execution, clear, how, ...content }) => {
+          const [found] = (await store.readSchedules({ type: 'named', name })).schedules;
+          const revision = how === 'stale' ? -1 : found?.revision;
+          if (how === 'delete') return store.writeSchedules([{ name, revision, content: undefined }]);
+          const created = execution && { ...execution, supersede: undefined, clear };
+          return store.writeSchedules([
+            { name, revision, content: scheduleContent(content), execution: created, clear },
+          ]);
+        },
       ),
-      calls(1, { name }, (store, { name }) => store.deleteSchedule(name)),
-      calls(1, { owner, after: oneOf(undefined, 's'), limit: fc.nat(3) }, (store, query) => store.listSchedules(query)),
-      calls(1, { sagas: fc.array(saga), except: fc.array(name, { maxLength: 1 }) }, async (store, asked) => {
-        const { due, nextAt } = await store.dueSchedules({ ...asked, limit: 9 });
-        return [due.map(({ name }) => name).sort(), due.map(({ nextAt }) => nextAt), nextAt];
+      calls(
+        1,
+        { owner, after: oneOf(undefined, 's'), limit: oneOf(1, 3) },
+        async (store, query) => (await store.readSchedules({ type: 'page', ...query })).schedules,
+      ),
+      calls(1, { sagas: fc.uniqueArray(saga), except: fc.array(name, { maxLength: 1 }) }, async (store, asked) => {
+        const { schedules, nextAt } = await store.readSchedules({ type: 'due', ...asked, limit: 9 });
+        return [schedules.map(({ name }) => name).sort(), schedules.map(({ nextAt }) => nextAt), nextAt];
       }),
+      calls(1, { sealed: oneOf(true, false) }, (store, { sealed }) => store.configure({ type: 'sealed', sealed })),
+    ],
+    endings: [
       calls(
         3,
-        { name, nextAt, execution: submitted, unlessBusy: fc.boolean(), isStale: oneOf(false, false, true) },
-        async (store, { isStale, ...tick }) => {
-          const found = (await store.listSchedules({ limit: 9 })).find(({ name }) => name === tick.name);
-          return store.tickSchedules([{ ...tick, revision: found && !isStale ? found.revision : -1 }]);
-        },
+        { name, saga: rarely('order'), type: oneOf('subscribe', 'subscribe', 'subscribe', 'unsubscribe') },
+        (store, setting) => store.configure(setting),
       ),
-    ],
-    operating: [
-      calls(1, { saga: oneOf(undefined, 'order'), owner, cap: oneOf(1, 9) }, (store, query) => store.count(query)),
-      calls(2, { someIds }, (store, { someIds }) => store.blockedBy(someIds)),
       calls(
-        2,
-        {
-          newerThan: fc.option(id),
-          owner,
-          partition: oneOf(undefined, 'p'),
-          waitingForSignal: oneOf(undefined, true, false),
+        3,
+        { subscription: name, lease, span: oneOf(undefined, LONG, -LONG), lag },
+        async (store, { span, lag, ...asked }) => {
+          const endings = await store.claimEndings({ ...asked, limit: 99 });
+          const receipts = (endings ?? []).map(({ id, receiveCount }) => ({ id, receiveCount: receiveCount - lag }));
+          const moved = await store.moveEndings(receipts, span);
+          // Endings of one write have no order.
+          const contents = endings?.map((ending) => ({ ...ending, id: moved.includes(ending.id) }));
+          return contents?.sort((a, b) => a.executionId.localeCompare(b.executionId));
         },
-        async (store, { newerThan, ...filters }) =>
-          store.list({ ...filters, after: newerThan ? (await store.read(newerThan))?.position : undefined, limit: 3 }),
       ),
     ],
   };
 
-  /** Few parts at a time, so that the calls of each meet often. */
-  return (...names: (keyof typeof parts)[]) =>
-    fc.array(fc.oneof(...core, ...names.filter(has).flatMap((part) => parts[part])), {
-      minLength: 120,
-      maxLength: 120,
-    });
+  return fc.array(fc.oneof(...core, ...chosen.flatMap((topic) => topics[topic])), { minLength: 120, maxLength: 120 });
 }
 
 /** Stores may number their positions and revisions differently. */
@@ -233,16 +250,15 @@ const comparable = (answer: unknown) =>
   JSON.parse(JSON.stringify([answer], (key, value) => (key === 'position' || key === 'revision' ? undefined : value)));
 
 /** Makes the same random calls on a store and on `memoryStore`, and expects the same answers. */
-export async function expectSameAsMemory(open: () => Store, numRuns: number): Promise<void> {
-  const sample = open();
-  const has = (part: Part) => hasPart(sample, part);
+export async function expectSameAsMemory(open: () => Store | Promise<Store>, numRuns: number): Promise<void> {
   const history = fc.oneof(
-    callsOf(has, 'abcd')('parking', 'signals', 'ranges'),
-    callsOf(has, 'abcdefghijkl')('submitting', 'limits', 'operating', 'parking'),
-    callsOf(has, 'abcdef')('schedules', 'signals', 'operating'),
+    historiesOf('abcd', 'waits', 'queries'),
+    historiesOf('abcdefghijkl', 'limits', 'waits'),
+    historiesOf('abcdefgh', 'endings', 'limits', 'queries'),
+    historiesOf('abcdef', 'schedules', 'waits'),
   );
   const property = fc.asyncProperty(history, async (calls) => {
-    const [store, model] = [open(), memoryStore()] as Whole[];
+    const [store, model] = [await open(), memoryStore()];
     for (const make of calls)
       expect(comparable(await make(store)), String(make)).toEqual(comparable(await make(model)));
   });

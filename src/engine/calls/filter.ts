@@ -1,0 +1,62 @@
+import { aBoolean, isObject, rule, textRule } from '../../../operators/support/check.js';
+import {
+  aLabel,
+  anIntegerIn,
+  aStatus,
+  checkArgument,
+  checkOptionalArguments,
+  MAX_INT32,
+  toMilliseconds,
+} from '../contract/arguments.js';
+import type { Filter } from '../contract/Listing.js';
+import type { Filter as StoreFilter } from '../store/Store.js';
+
+export const aTime = rule('a Date, or milliseconds since the epoch', (time) => Number.isFinite(toMilliseconds(time)));
+
+const someStatuses = textRule(`${aStatus.expected}, or an array of at least one of those`, (given) =>
+  Array.isArray(given) ? given.length > 0 && given.every(aStatus.accepts) : aStatus.accepts(given),
+);
+
+const someLabels = rule(
+  `a plain object whose keys and values are each ${aLabel.expected}`,
+  (given) =>
+    Object.prototype.toString.call(given) === '[object Object]' &&
+    isObject(given) &&
+    Object.entries(given).flat().every(aLabel.accepts),
+);
+
+const RULES = {
+  idPrefix: aLabel,
+  saga: aLabel,
+  version: anIntegerIn(1, MAX_INT32),
+  status: someStatuses,
+  owner: aLabel,
+  partition: aLabel,
+  labels: someLabels,
+  waitingForSignal: aBoolean,
+  createdAfter: aTime,
+  createdBefore: aTime,
+  finishedBefore: aTime,
+} satisfies Record<keyof Filter, unknown>;
+
+/** A misspelt key would match everything. */
+const aKey = textRule(`one of ${Object.keys(RULES).join(', ')}`, (key) => Object.hasOwn(RULES, key as string));
+
+/** Checks a filter, and gives it as a store takes it. */
+export function toStoreFilter(filter: Filter): StoreFilter {
+  checkOptionalArguments(filter, RULES);
+  for (const key of Object.keys(filter)) checkArgument('each key of the filter', key, aKey);
+  const { status, labels, createdAfter, createdBefore, finishedBefore } = filter;
+  return {
+    ...filter,
+    status: status && [...new Set([status].flat())],
+    labels: labels && Object.keys(labels).length > 0 ? { ...labels } : undefined,
+    createdAfter: toMoment(createdAfter),
+    createdBefore: toMoment(createdBefore),
+    finishedBefore: toMoment(finishedBefore),
+  };
+}
+
+function toMoment(time: Date | number | undefined): number | undefined {
+  return time === undefined ? undefined : Number(time);
+}

@@ -1,0 +1,49 @@
+import type { Plan } from '../../../operators/saga/definition/Plan.js';
+import { pathTo } from '../../../operators/saga/state/paths.js';
+
+/** The nodes of a definition at every depth. A path here has no numbers of items: `replicas/create`. */
+export interface NodePaths {
+  /** Those inside containers, if there are any. An execution's first record lists them beside its own steps. */
+  readonly nested: readonly string[] | undefined;
+  /** Short text that differs between definitions which {@link NodePaths.lacking} could tell apart. */
+  readonly shape: string;
+  /** Those of `paths` that it neither has nor names as removed. */
+  readonly lacking: (paths: readonly string[]) => string[];
+}
+
+const known = new WeakMap<Plan, NodePaths>();
+
+export function nodePathsOf(plan: Plan): NodePaths {
+  const found = known.get(plan) ?? collect(plan);
+  known.set(plan, found);
+  return found;
+}
+
+function collect(root: Plan): NodePaths {
+  const present = new Set<string>();
+  const removed: string[] = [];
+  const visit = (plan: Plan, around?: string): void => {
+    removed.push(...plan.removed.map((name) => pathTo(around, name)));
+    for (const node of plan.nodes) {
+      const path = pathTo(around, node.name);
+      present.add(path);
+      if ('plan' in node) visit(node.plan, path);
+    }
+  };
+  visit(root);
+
+  const isRemoved = (path: string): boolean => removed.some((gone) => `${path}/`.startsWith(`${gone}/`));
+  const nested = [...present].filter((path) => path.includes('/'));
+  return {
+    nested: nested.length > 0 ? nested : undefined,
+    shape: hash(JSON.stringify([[...present], removed])),
+    lacking: (paths) => paths.filter((path) => !present.has(path) && !isRemoved(path)),
+  };
+}
+
+/** FNV-1a. Only the few definitions that one saga has at a time must differ in it. */
+function hash(text: string): string {
+  let sum = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) sum = Math.imul(sum ^ text.charCodeAt(index), 0x01000193);
+  return (sum >>> 0).toString(36);
+}

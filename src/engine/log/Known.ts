@@ -1,0 +1,26 @@
+import type { StoredExecution } from '../store/Store.js';
+import { replay, type Replayed } from './replay.js';
+import { SignalList } from './SignalList.js';
+
+/** An execution as far as it is known. Its records are folded into `log`, and not kept. */
+export interface Known {
+  readonly stored: StoredExecution;
+  readonly log: Replayed | Error;
+}
+
+/** The same, with at least the signals that it had then. */
+export interface KnownWithSignals extends Known {
+  readonly signals: SignalList;
+}
+
+/** Folds an execution that was read whole. */
+export function toKnown(whole: StoredExecution): KnownWithSignals {
+  const signals = new SignalList(whole.id);
+  signals.add(whole.signals, 0);
+  return { stored: withoutLog(whole), log: replay(whole), signals };
+}
+
+/** An execution without what need not be kept once it is folded. */
+export function withoutLog<T extends StoredExecution>(stored: T): T {
+  return { ...stored, records: [], signals: [] };
+}

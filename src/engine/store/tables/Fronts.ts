@@ -1,0 +1,58 @@
+import type { Definition } from '../Store.js';
+import type { Entry } from './Entry.js';
+import type { Tables } from './schema.js';
+import { inTurn, type KeyPart, type Operation } from './Table.js';
+
+/**
+ * Finds what comes first among the executions of one worker's definitions. It looks in the index of all sagas, which
+ * costs the same for any number of definitions. Where others' executions fill the front of that, it asks for each
+ * definition by itself, which costs the same behind any number of those.
+ */
+export class Fronts {
+  readonly #executions: Tables['executions'];
+  readonly #definitions: readonly Definition[];
+
+  constructor(executions: Tables['executions'], definitions: readonly Definition[]) {
+    this.#executions = executions;
+    this.#definitions = definitions;
+  }
+
+  /** The first `count` that claims look at, in their order. */
+  *ready(count: number): Operation<Entry[]> {
+    const found = yield* this.#first('ready', count, ({ name, version }) => [
+      [name, true, version],
+      [name, false, version],
+    ]);
+    return found.sort((a, b) => b.priority - a.priority || a.position - b.position).slice(0, count);
+  }
+
+  *nextWake(): Operation<number | undefined> {
+    const found = yield* this.#first('sleeping', 1, ({ name, version }) => [[name, version]]);
+    return found.flatMap(({ wakeAt }) => wakeAt ?? []).sort((a, b) => a - b)[0];
+  }
+
+  isDeclined(entry: Entry): boolean {
+    return entry.declinedBy?.some((shape) => shape === this.#definitionOf(entry)?.shape) ?? false;
+  }
+
+  /** At least the first `count`, or all if there are fewer, in any order. */
+  *#first(
+    index: 'ready' | 'sleeping',
+    count: number,
+    prefixesOf: (definition: Definition) => KeyPart[][],
+  ): Operation<Entry[]> {
+    for (let limit = count; limit < count + this.#definitions.length; limit *= 2) {
+      const front = yield* this.#executions.scan(index, { limit });
+      const own = front.filter((entry) => this.#definitionOf(entry));
+      if (own.length >= count || front.length < limit) return own;
+    }
+    const prefixes = this.#definitions.flatMap(prefixesOf);
+    return (yield* inTurn(prefixes, (prefix) =>
+      this.#executions.scan(`${index}BySaga`, { prefix, limit: count }),
+    )).flat();
+  }
+
+  #definitionOf({ saga, version }: Entry): Definition | undefined {
+    return this.#definitions.find((known) => known.version === version && known.name === saga);
+  }
+}

@@ -1,0 +1,73 @@
+import { type Claim, type ClaimAnswer, type ClaimRequest, type Lease, SUSPECT_TAKEOVERS } from '../Store.js';
+import { isOwnersLimit, letOut, SAGA_BACKLOG, setAside } from './backlogs.js';
+import { type Entry, NO_LEASE } from './Entry.js';
+import { Fronts } from './Fronts.js';
+import { Permits } from './Permits.js';
+import { withContents } from './read.js';
+import type { Operation } from './Table.js';
+import type { Transaction } from './Transaction.js';
+
+export function* claim(tx: Transaction, request: ClaimRequest): Operation<ClaimAnswer> {
+  const { executions } = tx.tables;
+  yield* executions.patch('sleeping', { upTo: tx.now }, { wakeAt: undefined });
+  yield* executions.patch('leased', { prefix: [false], upTo: tx.steadyNow }, { lapsed: true });
+
+  const fronts = new Fronts(executions, request.sagas);
+  const claims: Claim[] = [];
+  for (const entry of yield* take(tx, fronts, request)) {
+    const stored = yield* withContents(tx, entry, entry.size > request.maxSize ? { limit: 0 } : {});
+    claims.push(Object.assign(stored, { takeovers: entry.takeovers }));
+  }
+  const wakeAt = claims.length < request.limit ? yield* fronts.nextWake() : undefined;
+  return { claims, wakeIn: wakeAt === undefined ? undefined : wakeAt - tx.now };
+}
+
+/** Leases the first executions that the worker may have. It looks further only if it had to pass over some. */
+function* take(tx: Transaction, fronts: Fronts, request: ClaimRequest): Operation<Entry[]> {
+  const { worker, limit } = request;
+  const lease = { worker, leaseUntil: tx.steadyNow + request.lease, lapsed: false };
+  const except = new Set(request.except);
+  const permits = new Permits(tx);
+  const taken: Entry[] = [];
+  let suspects = 0;
+
+  for (let count = limit; ; count *= 2) {
+    const candidates = yield* fronts.ready(count);
+    // Room in a saga that an owner could not use belongs to the saga's backlog, which may go before what follows here.
+    const withRoom = new Set<string>();
+
+    for (const entry of candidates) {
+      const blocker = yield* permits.blockerOf(entry);
+      if (blocker) {
+        yield* setAside(tx, entry, blocker);
+        if (isOwnersLimit(blocker)) withRoom.add(entry.saga);
+        continue;
+      }
+      if (withRoom.size > 0 || except.has(entry.id) || fronts.isDeclined(entry)) continue;
+      const takeovers = entry.takeovers + Number(entry.lapsed && entry.worker !== worker);
+      if (takeovers >= SUSPECT_TAKEOVERS && ++suspects > request.suspects) continue;
+
+      const claimed = { ...entry, ...lease, epoch: entry.epoch + 1, started: true, takeovers };
+      permits.take(entry);
+      tx.tables.executions.put(claimed, entry);
+      if (taken.push(claimed) === limit) return taken;
+    }
+
+    for (const saga of withRoom) yield* letOut(tx, saga, SAGA_BACKLOG, count);
+    if (candidates.length < count && withRoom.size === 0) return taken;
+  }
+}
+
+export function* moveLeases(tx: Transaction, leases: readonly Lease[], span: number | undefined): Operation<string[]> {
+  const lease = span === undefined ? NO_LEASE : { leaseUntil: tx.steadyNow + span, lapsed: false };
+  const moved: string[] = [];
+  for (const { id, epoch, healthy } of leases) {
+    const entry = yield* tx.tables.executions.get(id);
+    if (entry?.epoch !== epoch || entry.leaseUntil === undefined) continue;
+    const takeovers = healthy && span !== undefined ? 0 : entry.takeovers;
+    tx.save({ ...entry, ...lease, takeovers, backlog: undefined }, entry);
+    if (span === undefined) tx.hintClaimable();
+    moved.push(id);
+  }
+  return moved;
+}

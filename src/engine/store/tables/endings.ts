@@ -1,0 +1,47 @@
+import type { EndingReceipt, EndingsRequest, StoredEnding } from '../Store.js';
+import type { Entry } from './Entry.js';
+import type { Operation } from './Table.js';
+import type { Transaction } from './Transaction.js';
+
+/** Puts an execution that has just ended on each subscription that matches. */
+export function* publishEnding(tx: Transaction, entry: Entry, reason: string | undefined): Operation<void> {
+  const { id: executionId, saga, owner, labels, status, finishedAt = tx.now } = entry;
+  for (const { name, saga: wanted = saga } of yield* tx.subscriptions()) {
+    if (wanted !== saga) continue;
+    const place = { id: yield* tx.takeNumber('ending'), subscription: name, receiveCount: 0, hiddenUntil: undefined };
+    tx.tables.endings.put({ ...place, executionId, saga, owner, labels, status, reason, finishedAt });
+    tx.hints.push({ type: 'ended', id: name });
+  }
+}
+
+export function* claimEndings(tx: Transaction, request: EndingsRequest): Operation<StoredEnding[] | undefined> {
+  const { subscriptions, endings } = tx.tables;
+  const { subscription: name, limit, lease } = request;
+  if (!(yield* subscriptions.get(name))) return undefined;
+
+  const due = { prefix: [name], above: -Infinity, upTo: tx.steadyNow };
+  yield* endings.patch('bySubscription', due, { hiddenUntil: undefined });
+  const visible = yield* endings.scan('bySubscription', { prefix: [name, undefined], limit });
+  return visible.map((before) => {
+    const claimed = { ...before, receiveCount: before.receiveCount + 1, hiddenUntil: tx.steadyNow + lease };
+    endings.put(claimed, before);
+    const { subscription: _name, hiddenUntil: _until, ...ending } = claimed;
+    return ending;
+  });
+}
+
+export function* moveEndings(
+  { tables: { endings }, steadyNow }: Transaction,
+  receipts: readonly EndingReceipt[],
+  span: number | undefined,
+): Operation<number[]> {
+  const moved: number[] = [];
+  for (const { id, receiveCount } of receipts) {
+    const ending = yield* endings.get(id);
+    if (ending?.receiveCount !== receiveCount) continue;
+    if (span === undefined) yield* endings.remove('key', { prefix: [id] });
+    else endings.put({ ...ending, hiddenUntil: steadyNow + span }, ending);
+    moved.push(id);
+  }
+  return moved;
+}

@@ -1,0 +1,46 @@
+import { type ExecutionStatus, hasEnded } from '../../../../operators/saga/events/Execution.js';
+import type { Filter, ListedExecution, Page, StoredBlocker } from '../Store.js';
+import { byStatus, STATUSES } from '../storeRules.js';
+import { toListed } from './Entry.js';
+import { headOf } from './partitions.js';
+import { Permits } from './Permits.js';
+import { inTurn, type Operation } from './Table.js';
+import type { Transaction } from './Transaction.js';
+
+export function* list({ search }: Transaction, filter: Filter, page: Page): Operation<ListedExecution[]> {
+  return (yield* search.page(filter, page)).map(toListed).sort((a, b) => b.position - a.position);
+}
+
+export function* count(
+  { search }: Transaction,
+  filter: Filter,
+  cap: number,
+): Operation<Record<ExecutionStatus, number>> {
+  const counts = byStatus(() => 0);
+  for (const status of filter.status ?? STATUSES) counts[status] = yield* search.count(filter, status, cap);
+  return counts;
+}
+
+export function blockedBy(tx: Transaction, ids: readonly string[]): Operation<(StoredBlocker | undefined)[]> {
+  const permits = new Permits(tx);
+  return inTurn(ids, (id) => blockerOf(tx, permits, id));
+}
+
+function* blockerOf(tx: Transaction, permits: Permits, id: string): Operation<StoredBlocker | undefined> {
+  const entry = yield* tx.tables.executions.get(id);
+  if (!entry || hasEnded(entry.status)) return undefined;
+  const blocker = yield* permits.blockerOf(entry);
+  const { waiting, status, partition = '' } = entry;
+  const head = waiting && status === 'pending' && blocker?.type !== 'pause' && (yield* headOf(tx, partition));
+  return head ? { type: 'partition', id: head.id, owner: head.owner } : blocker;
+}
+
+export function* prune({ search, tables }: Transaction, filter: Filter, limit: number): Operation<number> {
+  const old = yield* search.finished(filter, limit);
+  for (const { id, position, signalCount } of old) {
+    yield* tables.executions.remove('key', { prefix: [id] });
+    yield* tables.records.remove('key', { prefix: [position] });
+    if (signalCount > 0) yield* tables.signals.remove('key', { prefix: [position] });
+  }
+  return old.length;
+}

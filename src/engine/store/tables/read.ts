@@ -1,0 +1,58 @@
+import type { LogRange, StoredExecution } from '../Store.js';
+import { type Entry, toListed } from './Entry.js';
+import { inTurn, type Operation, type Table } from './Table.js';
+import type { Transaction } from './Transaction.js';
+
+/** How many rows to read first from a log that may be too large to give. Each further read is twice as long. */
+const FIRST_PAGE = 8;
+
+export function read(tx: Transaction, ranges: readonly LogRange[]): Operation<(StoredExecution | undefined)[]> {
+  return inTurn(ranges, (range) => readOne(tx, range));
+}
+
+function* readOne(tx: Transaction, range: LogRange): Operation<StoredExecution | undefined> {
+  const entry = yield* tx.tables.executions.get(range.id);
+  return entry && (yield* withContents(tx, entry, range));
+}
+
+export function* withContents(tx: Transaction, entry: Entry, range: Omit<LogRange, 'id'>): Operation<StoredExecution> {
+  const { position, epoch, seq, signalCount, size, memo, declinedBy = [] } = entry;
+  const { from = 0, signalsFrom = 0, limit = Infinity, maxSize = Infinity } = range;
+  const reading = { position, room: maxSize, firstPage: size > maxSize ? FIRST_PAGE : Infinity };
+  const records = yield* slice(reading, tx.tables.records, 'record', from, Math.min(from + limit, seq));
+  const signalsEnd = Math.min(signalsFrom + limit, signalCount);
+  const signals = yield* slice(reading, tx.tables.signals, 'value', signalsFrom, signalsEnd);
+
+  return Object.assign(toListed(entry), {
+    epoch,
+    seq,
+    signalCount,
+    size,
+    memo,
+    declinedBy,
+    paused: yield* tx.isPaused(entry.saga),
+    records: reading.room < 0 ? [] : records.map(({ record }) => record),
+    signals: reading.room < 0 ? [] : signals.map(({ path, value }) => ({ path, value })),
+  });
+}
+
+/** Reads an execution's rows from `start` to before `end`, and takes the length of their `text` from the room. */
+function* slice<Text extends string, Row extends Record<Text, string>>(
+  reading: { readonly position: number; readonly firstPage: number; room: number },
+  table: Table<Row, 'key'>,
+  text: Text,
+  start: number,
+  end: number,
+): Operation<Row[]> {
+  let rows: Row[] = [];
+  for (let at = start, page = reading.firstPage; at < end && reading.room >= 0; at += page, page *= 2) {
+    const found = yield* table.scan('key', {
+      prefix: [reading.position],
+      above: at - 1,
+      below: Math.min(at + page, end),
+    });
+    for (const row of found) reading.room -= row[text].length;
+    rows = rows.concat(found);
+  }
+  return rows;
+}

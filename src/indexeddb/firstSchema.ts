@@ -1,0 +1,61 @@
+// Reads what release 0.2.0 stored.
+import type { StoredSignal } from '../engine/store/Store.js';
+import type { Entry } from '../engine/store/tables/Entry.js';
+import type { Tables } from '../engine/store/tables/schema.js';
+import type { Operation } from '../engine/store/tables/Table.js';
+import { resultOf } from './requests.js';
+
+/** Its object stores, beside `meta`. Records and signals have the key `[id, index]`. */
+export const FIRST_TABLES = ['executions', 'records', 'signals'] as const;
+
+type Added = 'labels' | 'createdAt' | 'supersedeKey' | 'size' | 'started' | 'declinedBy' | 'backlog';
+
+interface FirstEntry extends Omit<Entry, Added | 'worker' | 'leaseUntil' | 'lapsed' | 'waitingForSignal'> {
+  readonly waitingForSignal: boolean | undefined;
+  readonly lease: { readonly worker: string; readonly until: number } | undefined;
+  readonly format: unknown;
+  readonly held: unknown;
+}
+
+export function* copyFirstSchema(
+  old: (name: (typeof FIRST_TABLES)[number] | 'meta') => IDBObjectStore,
+  { executions, records, signals, numbers }: Tables,
+): Operation<void> {
+  let newest = { position: 0, isSealed: false };
+
+  for (const { entry } of yield* resultOf<{ entry: FirstEntry }[]>(old('executions').getAll())) {
+    const { id, position } = entry;
+    const range = IDBKeyRange.bound([id], [id, []]);
+    const places = (yield* resultOf(old('records').getAllKeys(range))) as [id: string, seq: number][];
+    const log = yield* resultOf<{ epoch: number; record: string }[]>(old('records').getAll(range));
+    const sent = yield* resultOf<StoredSignal[]>(old('signals').getAll(range));
+
+    log.forEach(({ epoch, record }, at) =>
+      records.put({ execution: position, seq: places[at]?.[1] ?? at, epoch, record }),
+    );
+    sent.forEach(({ path, value }, nth) => signals.put({ execution: position, nth, path, value }));
+    const texts = [...log.map(({ record }) => record), ...sent.map(({ value }) => value)];
+    executions.put(toEntry(entry, texts));
+    if (position > newest.position) newest = { position, isSealed: texts[0]?.startsWith('{"v":"sealed"') ?? false };
+  }
+
+  numbers.put({ name: 'position', value: (yield* resultOf<number | undefined>(old('meta').get('lastPosition'))) ?? 0 });
+  numbers.put({ name: 'sealed', value: Number(newest.isSealed) });
+}
+
+function toEntry({ lease, format: _format, held: _held, ...kept }: FirstEntry, texts: readonly string[]): Entry {
+  return {
+    ...kept,
+    waitingForSignal: kept.waitingForSignal ?? false,
+    createdAt: Number(/"createdAt":([\d.]+)/.exec(kept.detail)?.[1]) || 0,
+    size: texts.reduce((size, text) => size + text.length, 0),
+    started: kept.epoch > 0 || kept.status !== 'pending',
+    worker: lease?.worker,
+    leaseUntil: lease?.until,
+    lapsed: false,
+    labels: undefined,
+    supersedeKey: undefined,
+    declinedBy: undefined,
+    backlog: undefined,
+  };
+}

@@ -1,0 +1,155 @@
+import { type ClaimAnswer, type ClaimRequest, type Definition, SUSPECT_TAKEOVERS } from '../../engine/store/Store.js';
+import type { Context } from '../Context.js';
+import type { Hinting } from '../hints/Hint.js';
+import { DUE_SOME_TIME, RANK, READY, STARTED, UNSTARTED } from '../sql/conditions.js';
+import { arrayTable, ENTRY_POINT, NOW, toInteger } from '../sql/language.js';
+import { lock } from '../sql/locks.js';
+import { STORED_COLUMNS, type StoredRow, toStored, wholeLog } from '../sql/rows.js';
+import type { Floors, Range } from './Floors.js';
+import { FREE, firstInLine } from './queues.js';
+
+/** The most executions of one definition that a claim wakes, so that it ends soon however many come due at once. */
+const MAX_WAKES = 10_000;
+
+const DEFINITIONS = arrayTable<Definition>({
+  name: ['text', (it) => it.name],
+  version: ['bigint', (it) => it.version],
+  shape: ['text', (it) => it.shape],
+});
+
+const RANGES = arrayTable<Range>({
+  first_rank: ['integer', (it) => it.firstRank],
+  floor: ['bigint', (it) => it.firstPosition],
+  last_rank: ['integer', (it) => it.lastRank],
+});
+
+/** The worker's definitions whose sagas are not paused. */
+const KNOWN = `(select name, version, shape from ${DEFINITIONS.rows} where name not in (select unnest(paused_sagas))) known`;
+const IS_LIMITED = '(name in (select unnest(limited_sagas))) is true';
+
+const TAKEOVERS_AFTER_CLAIM = 'takeovers + (lease_until is not null and worker <> claimant)::integer';
+const IS_SUSPECT = `${TAKEOVERS_AFTER_CLAIM} >= ${SUSPECT_TAKEOVERS}`;
+
+/** What no limit has a say in. */
+const ORDINARY = firstInLine({
+  stretches: `select known.*, queue, first_rank, least(floor, first_woken) as first_position, last_rank
+    from ${KNOWN}, (values (${STARTED}), (${UNSTARTED})) queues (queue), ${RANGES.rows}
+    where queue = ${STARTED} or not ${IS_LIMITED}`,
+  condition: `not ${IS_SUSPECT}`,
+  count: 'wanted',
+  locking: 'for no key update skip locked',
+});
+
+const SCANNED = `pg_stat_get_xact_tuples_returned('juggle_ready'::regclass)`;
+
+/** Its first row is an {@link Outcome}, and the others are the claims. */
+export const CLAIM_FUNCTION = `
+create or replace function juggle_claim(
+  claimant text, running text[], wanted bigint, suspects integer, lease float8, max_size bigint,
+  ${DEFINITIONS.parameters}, ${RANGES.parameters}
+) returns setof json ${ENTRY_POINT} as $$
+declare
+  now float8;
+  paused_sagas text[];
+  limited_sagas text[];
+  first_woken bigint;
+  admitted text[] := '{}';
+  scanned bigint;
+  ids text[];
+  wake_in float8;
+begin
+  perform ${lock('settings', 'shared')};
+  now := ${NOW};
+  select array_agg(saga) filter (where paused),
+    array_agg(saga) filter (
+      where coalesce(max_active, max_active_per_owner) is not null or (select true from juggle_vacancies where saga = l.saga limit 1)
+    )
+  into paused_sagas, limited_sagas from juggle_limits l;
+
+  -- What has come due first joins its queue, and so takes its turn by priority.
+  with woken as (
+    update juggle_executions set wake_at = null where id = any(array(
+      select due.id from ${KNOWN}, lateral (
+        select id from juggle_executions
+        where saga = known.name and version = known.version and ${DUE_SOME_TIME} and wake_at <= now
+        order by wake_at limit ${MAX_WAKES}
+        for no key update skip locked
+      ) due
+    ))
+    returning position
+  )
+  select min(position) into first_woken from woken;
+
+  if limited_sagas is not null then
+    admitted := (
+      select juggle_admit(array_agg(name), array_agg(version), array_agg(shape), running, wanted, now)
+      from ${KNOWN} where ${IS_LIMITED}
+    );
+  end if;
+
+  scanned := ${SCANNED};
+  with starting as (
+    select id, ${RANK} as rank, position from juggle_executions
+    where id = any(admitted) and (${READY}) is true and (lease_until is null or lease_until <= now) and not ${IS_SUSPECT}
+    for no key update skip locked
+  ), suspect as (
+    -- Every append and every park resets takeovers, so none of these has ended or waits.
+    select id, ${RANK} as rank, position from juggle_executions e
+    where takeovers > 0 and ${IS_SUSPECT}
+      and (select true from ${KNOWN} where name = e.saga and known.version = e.version and ${FREE})
+    order by rank, position limit suspects
+    for no key update skip locked
+  )
+  select array(
+    select id from (select id, rank, position from (${ORDINARY}) ordinary union all table starting union all table suspect) chosen
+    order by rank, position limit wanted
+  ) into ids;
+
+  if cardinality(ids) < wanted then
+    select min(soonest.wake_at) - now into wake_in from ${KNOWN}, lateral (
+      select wake_at from juggle_executions
+      where saga = known.name and version = known.version and ${DUE_SOME_TIME} and wake_at > now
+      order by wake_at limit 1
+    ) soonest;
+  end if;
+  -- Other workers skipped what this claim was waking, and it may have left some.
+  return next json_build_object(
+    'wakeIn', wake_in, 'scanned', ${SCANNED} - scanned,
+    'hints', array[case when cardinality(ids) = wanted then 'claimable ' || first_woken end]
+  );
+  if ids = '{}' then return; end if;
+
+  -- A statement of its own, so that it sees every record that was stored before the rows were locked.
+  return query
+  with claimed as (
+    update juggle_executions e
+    set epoch = epoch + 1, takeovers = ${TAKEOVERS_AFTER_CLAIM}, worker = claimant, lease_until = now + lease,
+      admission = case when id in (select unnest(admitted)) then 'granted' else admission end
+    where id = any(ids)
+    returning ${STORED_COLUMNS}, ${wholeLog('size <= max_size')}, takeovers
+  )
+  select to_json(claimed) from claimed order by ${RANK}, position;
+end $$;`;
+
+interface Outcome extends Hinting {
+  readonly wakeIn: number | null;
+  /** How many entries of `juggle_ready` it read, dead ones too. */
+  readonly scanned: number;
+}
+
+type ClaimRow = StoredRow & { readonly takeovers: number };
+
+export async function claim({ db, hint }: Context, floors: Floors, request: ClaimRequest): Promise<ClaimAnswer> {
+  const { worker, except, limit, suspects, lease, maxSize, sagas } = request;
+  const [outcome, ...rows] = (await db.rowsOf(
+    'juggle_claim',
+    ...[worker, except, toInteger(limit), suspects, lease, toInteger(maxSize)],
+    ...DEFINITIONS.valuesOf(sagas),
+    ...RANGES.valuesOf(floors.begin(performance.now())),
+  )) as [Outcome, ...ClaimRow[]];
+
+  const claims = rows.map((row) => Object.assign(toStored(row), { takeovers: row.takeovers }));
+  floors.end(performance.now(), claims, outcome.scanned);
+  void hint(outcome.hints);
+  return { claims, wakeIn: outcome.wakeIn ?? undefined };
+}

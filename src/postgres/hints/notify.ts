@@ -1,0 +1,86 @@
+import { setImmediate as nextTurn, setTimeout as pause } from 'node:timers/promises';
+import type { Database } from '../connection/database.js';
+import type { Hint, Hinting } from './Hint.js';
+
+/** Hints go out at most once in this many ms. */
+const HINT_PERIOD = 10;
+/** How often, and for how long, a user's transaction is looked at. Polls find what it commits later. */
+const COMMIT_PERIOD = 20;
+const COMMIT_PATIENCE = 5_000;
+/** The server takes fewer bytes than this in one notification. */
+const MAX_PAYLOAD = 8_000;
+
+const NOTIFY = `select count(pg_notify($1, payload))::text as answer from unnest($2::text[]) payload`;
+const FIND_ENDED = `select to_json(xid::text)::text as answer from unnest($1::bigint[]) xid
+  where txid_status(xid) <> 'in progress'`;
+
+/**
+ * Tells other processes of writes that have committed.
+ *
+ * A transaction that notifies holds a lock of the whole server until its commit is flushed, so that no two could
+ * share a flush. Hints therefore travel in statements of their own, which write nothing and need none.
+ */
+export interface Notifier {
+  /** Resolves once the hints are on their way, or are set to join the next that go out. It never rejects. */
+  readonly send: (hints: Hinting['hints']) => Promise<void>;
+  /** Sends the hints once the transaction with this id is over. */
+  readonly sendAfter: (xid: string, hints: Hinting['hints']) => void;
+}
+
+export const SILENT: Notifier = { send: async () => {}, sendAfter() {} };
+
+export function openNotifier(db: Database, channel: string): Notifier {
+  const unsent = new Set<Hint>();
+  const awaited = new Map<string, { hints: Hinting['hints']; until: number }>();
+
+  const flush = whileAny(unsent, HINT_PERIOD, () => {
+    const payloads = toPayloads([...unsent]);
+    unsent.clear();
+    return db.query(NOTIFY, channel, payloads);
+  });
+
+  async function send(hints: Hinting['hints']): Promise<void> {
+    for (const hint of hints) if (hint !== null) unsent.add(hint);
+    if (unsent.size === 0) return;
+    flush();
+    // A script may end its pool as soon as it has submitted.
+    await nextTurn();
+  }
+
+  const follow = whileAny(awaited, COMMIT_PERIOD, async () => {
+    for (const [xid, { until }] of awaited) if (until < performance.now()) awaited.delete(xid);
+    for (const xid of await db.query<string>(FIND_ENDED, [...awaited.keys()])) {
+      void send(awaited.get(xid)?.hints ?? []);
+      awaited.delete(xid);
+    }
+  });
+
+  function sendAfter(xid: string, hints: Hinting['hints']): void {
+    // Positions rise, so the first hints of a transaction cover its later ones.
+    awaited.set(xid, { hints: awaited.get(xid)?.hints ?? hints, until: performance.now() + COMMIT_PATIENCE });
+    follow();
+  }
+
+  return { send, sendAfter };
+}
+
+/** Each payload is a JSON array of hints. One that is too long by itself is dropped. */
+function toPayloads(hints: readonly Hint[]): string[] {
+  const payload = JSON.stringify(hints);
+  if (Buffer.byteLength(payload) < MAX_PAYLOAD) return [payload];
+  const half = hints.length >> 1;
+  return half === 0 ? [] : [hints.slice(0, half), hints.slice(half)].flatMap(toPayloads);
+}
+
+/** Gives a function that starts `work`, to repeat every `period` ms at most until nothing is `left`. Failures are dropped. */
+function whileAny(left: { readonly size: number }, period: number, work: () => Promise<unknown>): () => void {
+  let isRunning = false;
+  async function run(): Promise<void> {
+    isRunning = true;
+    // What the caller adds next goes along.
+    await Promise.resolve();
+    while (left.size > 0) await Promise.allSettled([work(), pause(period, undefined, { ref: false })]);
+    isRunning = false;
+  }
+  return () => void (isRunning || run());
+}

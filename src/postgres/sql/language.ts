@@ -1,0 +1,45 @@
+/**
+ * Heads each SQL function that the store calls. A function keeps its plans, and those made while the tables were small
+ * must still hold once they are large; so nothing but an index scan is allowed. For the same reason a query asks for
+ * `order by … limit 1` and not for `min`, which on a small table is planned as a scan of every row.
+ */
+export const ENTRY_POINT = `language plpgsql
+  set search_path from current
+  set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off`;
+
+/** Heads a function that only others call. It runs under their settings. */
+export const HELPER = 'language plpgsql';
+
+/** The server's clock in epoch milliseconds. */
+export const NOW = `date_part('epoch', clock_timestamp()) * 1000`;
+
+/** Says that two columns are equal, in a way that leaves the planner one join: to look `key` up for each `value`. */
+export function lookUp(key: string, value: string): string {
+  return `${key} = any(array[${value}])`;
+}
+
+/** Makes any number fit where SQL takes a whole one, such as `limit`. */
+export function toInteger(value: number): number {
+  return Math.max(0, Math.min(Math.floor(value), Number.MAX_SAFE_INTEGER));
+}
+
+/** A table that a function takes as one array for each column, which the server reads quicker than JSON. */
+export interface ArrayTable<Row> {
+  /** The function's parameters. That of the column `id` is `given_id`. */
+  readonly parameters: string;
+  /** The table, for a `from` clause. `nth` numbers its rows. */
+  readonly rows: string;
+  readonly valuesOf: (rows: readonly Row[]) => unknown[][];
+}
+
+/** @param columns The SQL type of each column, and how to take it from a row. */
+export function arrayTable<Row>(columns: Record<string, [type: string, pick: (row: Row) => unknown]>): ArrayTable<Row> {
+  const names = Object.keys(columns);
+  return {
+    parameters: Object.entries(columns)
+      .map(([name, [type]]) => `given_${name} ${type}[]`)
+      .join(', '),
+    rows: `unnest(${names.map((name) => `given_${name}`).join(', ')}) with ordinality given (${names.join(', ')}, nth)`,
+    valuesOf: (rows) => Object.values(columns).map(([, pick]) => rows.map(pick)),
+  };
+}

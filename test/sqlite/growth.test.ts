@@ -1,0 +1,89 @@
+// The rules are the same on memory and IndexedDB. SQLite's driver is where their cost can be counted.
+import Database from 'libsql';
+import type { Store } from 'rxjs-juggle/engine';
+import { sqliteStore } from 'rxjs-juggle/sqlite';
+import { expect, it } from 'vitest';
+import { claim, expectClaim, moveTo, pause, setLimit, submit } from '../../src/testing/store/calls.js';
+import { appending, definition, execution, LONG, numbered, summary } from '../../src/testing/store/fixtures.js';
+
+/** Fills a store to a size, and gives the calls to count. */
+type Case = (store: Store, size: number) => Promise<() => Promise<unknown>>;
+
+/** How many statements the calls run, and how many rows those give or change. */
+async function costOf(prepare: Case, size: number) {
+  const db = new Database(':memory:');
+  let cost = 0;
+  const store = sqliteStore({
+    exec: (sql) => db.exec(sql),
+    prepare(sql) {
+      const statement = db.prepare(sql);
+      return {
+        run: (...values) => (cost += 1 + statement.run(...values).changes),
+        all(...values) {
+          const rows = statement.all(...values);
+          cost += 1 + rows.length;
+          return rows;
+        },
+      };
+    },
+  });
+  const calls = await prepare(store, size);
+  cost = 0;
+  await calls();
+  return cost;
+}
+
+const BOTH = { sagas: [definition('order'), definition('refund')], limit: 1 };
+
+/** A claim behind a backlog that one claim has met already. */
+const behind =
+  (block: (store: Store) => Promise<void>, rest = {}): Case =>
+  async (store, size) => {
+    await block(store);
+    await submit(store, numbered('blocked', size), { owner: 'ann', ...rest });
+    await claim(store, { ...BOTH, limit: 2 });
+    await submit(store, ['free'], { saga: 'refund' });
+    return () => expectClaim(store, 'behind the backlog', ['free'], BOTH);
+  };
+
+const CASES: Record<string, Case> = {
+  'a claim behind an owner at its limit': behind((store) => setLimit(store, { maxActivePerOwner: 1 })),
+  'a claim behind a saga at its limit': behind((store) => setLimit(store, { maxActive: 1 })),
+  'a claim behind a paused saga': behind((store) => pause(store)),
+  'a claim behind a version that has no worker': behind(async () => {}, { version: 2 }),
+  'a claim behind those that are delayed': behind(async () => {}, { delay: LONG }),
+
+  async 'an ending and a claim, among sagas that are each at their limit'(store, size) {
+    const names = numbered('saga', size);
+    const sagas = names.map((name) => definition(name));
+    await Promise.all(names.map((saga) => setLimit(store, { saga, maxActive: 1 })));
+    await store.create(names.flatMap((saga) => [execution(`${saga}a`, { saga }), execution(`${saga}b`, { saga })]));
+    await claim(store, { sagas, limit: 2 * size });
+    return async () => {
+      await moveTo(store, 'saga00007a', 'completed');
+      await expectClaim(store, 'after an ending', ['saga00007b'], { sagas });
+    };
+  },
+
+  async 'a submit with a rising priority, and the next head of its partition'(store, size) {
+    await submit(store, numbered('e', size), { partition: 'p' });
+    return async () => {
+      await submit(store, ['urgent'], { partition: 'p', priority: 1 });
+      await moveTo(store, 'e00000', 'completed');
+    };
+  },
+
+  async 'a claim of a long log, and a read of its end'(store, size) {
+    await submit(store, ['a']);
+    await store.write([appending('a', 0, 1, { records: numbered('record', size), summary: summary('running') })]);
+    return async () => {
+      await claim(store, { maxSize: 100 });
+      await store.read([{ id: 'a', from: size - 2, maxSize: 100 }]);
+      await store.read([{ id: 'a', maxSize: 100 }]);
+    };
+  },
+};
+
+it.each(Object.entries(CASES))('%s: the cost is the same at ten times the size', async (_, prepare) => {
+  expect(await costOf(prepare, 300)).toBe(await costOf(prepare, 30));
+});
