@@ -1,18 +1,25 @@
 import { Subject } from 'rxjs';
 import type { RetryLoop } from '../attempt/RetryLoop.js';
-import { Line, Waiter } from '../line/Line.js';
+import { Line, type Waiter } from '../line/Line.js';
+import type { Link } from '../support/Fifo.js';
 import type { Capacity } from './refill.js';
 
-/** A pulled task that has not ended. */
-export class PulledTask<T> extends Waiter {
+/** A pulled task that has not ended. It does not extend `Waiter`, since that makes an empty task 4% slower. */
+export class PulledTask<T> implements Waiter {
   readonly id: number;
   readonly task: T;
   readonly pulledAt: number;
   /** Set once it runs. */
   attempts: RetryLoop | undefined;
 
+  key: unknown;
+  hasSlot = false;
+  ahead: this | undefined;
+  behind: this | undefined;
+  link: Link<this> | undefined;
+  place: unknown;
+
   constructor(id: number, task: T, pulledAt: number) {
-    super();
     this.id = id;
     this.task = task;
     this.pulledAt = pulledAt;
