@@ -1,4 +1,4 @@
-import { defer, Observable, type ObservableInput, type ObservedValueOf, type Subscriber } from 'rxjs';
+import { noop, Observable, type ObservableInput, type ObservedValueOf, type Subscriber } from 'rxjs';
 import { aMaxConcurrent, type MaxConcurrent } from '../line/maxConcurrent.js';
 import { captureContext, runInOwnContext } from '../support/asyncContext.js';
 import { aCountFrom, check, checkOptions, optional } from '../support/check.js';
@@ -80,7 +80,8 @@ function pump<T>(reader: Reader<T>, juggler: Juggler<T>, prefetch: number, subsc
     }
     return (state as string) === 'idle';
   };
-  // A source that fails to close has nobody left to tell.
-  subscriber.add(() => state === 'over' || defer(async () => reader.close()).subscribe({ error: () => {} }));
+  const close = async (): Promise<unknown> => reader.close();
+  // If the source fails to close, there is nobody left to tell.
+  subscriber.add(() => state === 'over' || close().catch(noop));
   juggler.advance();
 }

@@ -16,7 +16,7 @@ export interface AdaptiveLimitConfig {
 }
 
 /**
- * Makes a `maxConcurrent` for `processTasks` or `consumeQueue` that finds what the service behind `process` can take.
+ * Makes a `maxConcurrent` that finds what a service can take, for a processor, a limiter, or `juggleMap` and its kin.
  * It rises while most attempts succeed and stay as quick as they were, and falls when they slow down or fail from overload.
  *
  * ```text
