@@ -76,6 +76,11 @@ describe('under fakeAsync', () => {
 
   it('a rate follows tick', () => inFakeAsync(() => expect(startsOfThree()).toEqual([0, 1_000, 2_000])));
 
+  it('so does the rate of a limiter that was made outside it', () => {
+    const limiter = createLimiter({ maxConcurrent: Infinity, rate });
+    inFakeAsync(() => expect(startsOfThree(limiter)).toEqual([0, 1_000, 2_000]));
+  });
+
   it('a period, a timeout and a retry delay follow tick', () =>
     inFakeAsync(() => {
       const began = Date.now();

@@ -14,7 +14,10 @@ import {
 } from 'rxjs';
 import {
   consumeQueue,
+  createLimiter,
   defineSaga,
+  juggleMap,
+  withLimiter,
   ingest,
   processTasks,
   type ProcessTasksConfig,
@@ -70,6 +73,8 @@ describe('a retry starts after the rollback of a saga', () => {
       (order) => of(0).pipe(runSaga(defineSaga('outer').step('a', { execute: order, interruptible: true }))),
     ],
     ['in a task of another processor', (order) => task(order)],
+    ['in a juggleMap', (order) => of(0).pipe(juggleMap(order, 1))],
+    ['behind a limiter', (order) => order().pipe(withLimiter(createLimiter({ maxConcurrent: 1 })))],
     ['three processors deep', (order) => task(() => task(() => task(order)))],
     [
       'in a page that is ingested',
@@ -89,6 +94,12 @@ describe('a retry starts after the rollback of a saga', () => {
   it("that the callback's own operators unsubscribed", async () => {
     const order = ordering();
     task(() => order().pipe(timeout(100)), { retry: 1 }).subscribe();
+    await advance(1_000);
+    expect(log).toEqual(retriedAfterRollback);
+  });
+
+  it('that juggleMap runs', async () => {
+    of(0).pipe(juggleMap(ordering(), { timeout: 100, retry: 1 })).subscribe();
     await advance(1_000);
     expect(log).toEqual(retriedAfterRollback);
   });
