@@ -23,7 +23,7 @@ import { fromTrigger } from '../support/trigger.js';
 import { type ProcessTasksConfig, type Settings, toSettings } from './config.js';
 import { Parts } from './parts.js';
 import { refillSize } from './refill.js';
-import { runTask } from './runTask.js';
+import { runTasks } from './runTask.js';
 import type { TaskEvent } from './TaskEvent.js';
 
 /**
@@ -82,7 +82,7 @@ export function processor<T, R>(given: Settings<T>, controls: Controls<T>): Oper
 
       // Whenever nothing is posted, the loop does the first of these that is due.
       if (tuner) loop.poll(() => tuner.retune()).subscribe((event) => subscriber.next(event));
-      loop.poll(() => (yieldGuard.mustYield ? undefined : gate.admit())).subscribe((pulled) => runTask(pulled, parts));
+      loop.poll(() => (yieldGuard.mustYield ? undefined : gate.admit())).subscribe((pulled) => runTasks(pulled, parts));
       loop
         .poll(() => (yieldGuard.mustYield ? undefined : refillSize(tuner?.rules ?? settings, puller, gate)))
         .subscribe((limit) => puller.pull(limit));

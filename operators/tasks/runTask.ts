@@ -5,8 +5,18 @@ import type { AttemptSpan, TaskTrace } from '../attempt/Telemetry.js';
 import type { PulledTask } from './Gate.js';
 import type { Parts } from './parts.js';
 
-/** Runs a task that the gate has admitted, and frees its slot when it ends. */
-export function runTask<T>(pulled: PulledTask<T>, parts: Parts<T>): void {
+/** Runs a task that the gate has admitted, and all that it can admit right behind it, which saves a turn for each. */
+export function runTasks<T>(first: PulledTask<T>, parts: Parts<T>): void {
+  const { loop, gate, yieldGuard } = parts;
+  let pulled: PulledTask<T> | undefined = first;
+  while (pulled) {
+    runTask(pulled, parts);
+    pulled = loop.hasNews || yieldGuard.mustYield ? undefined : gate.admit();
+  }
+}
+
+/** Starts a task, which frees its slot when it ends. */
+function runTask<T>(pulled: PulledTask<T>, parts: Parts<T>): void {
   const { settings, yieldGuard, subscriber } = parts;
   const { id, task } = pulled;
   const at = settings.scheduler.now();
