@@ -99,7 +99,9 @@ describe('a retry starts after the rollback of a saga', () => {
   });
 
   it('that juggleMap runs', async () => {
-    of(0).pipe(juggleMap(ordering(), { timeout: 100, retry: 1 })).subscribe();
+    of(0)
+      .pipe(juggleMap(ordering(), { timeout: 100, retry: 1 }))
+      .subscribe();
     await advance(1_000);
     expect(log).toEqual(retriedAfterRollback);
   });
