@@ -12,6 +12,7 @@ import {
   finite,
   optional,
   rule,
+  textRule,
 } from '../support/check.js';
 import { Holds, type HoldsConfig } from './Holds.js';
 import { type LimiterState, Permits } from './Permits.js';
@@ -68,7 +69,7 @@ export function createLimiter(config: LimiterConfig): Limiter {
     check(owner, 'rate.per', rate.per, finite(aDuration));
   }
   if (breaker) {
-    const waitOrFail = rule("'wait' or 'fail'", (value) => value === 'wait' || value === 'fail');
+    const waitOrFail = textRule("'wait' or 'fail'", (value) => value === 'wait' || value === 'fail');
     check(owner, 'breaker.failures', breaker.failures, aCountFrom(1));
     check(owner, 'breaker.coolDown', breaker.coolDown, finite(aDuration));
     check(owner, 'breaker.isFailure', breaker.isFailure, optional(aFunction));
