@@ -28,7 +28,7 @@ export type Outcome =
   | { readonly type: 'failed' | 'aborted' | 'abandoned'; readonly error: unknown };
 
 /** The code on whose behalf an attempt is made. */
-export interface Caller<O = Outcome> {
+export interface AttemptCaller<O = Outcome> {
   /** Calls the user's code. */
   call(attempt: Attempt): unknown;
   /** Hears the outcome, once. */
@@ -73,7 +73,7 @@ export class Attempt implements Owner {
   /** Set by a caller for whom what a promise gives is the result, even an Observable, as it is for `mergeMap`. */
   literal = false;
 
-  readonly #caller: Caller;
+  readonly #caller: AttemptCaller;
   readonly #deadlines: Deadlines;
   readonly #scheduler: SchedulerLike;
   #phase: 'calling' | 'promise' | 'observable' | 'ended' | 'windingDown' | 'reported' = 'calling';
@@ -91,7 +91,7 @@ export class Attempt implements Owner {
   #graceTimer: Subscription | undefined;
   #span: AttemptSpan | undefined;
 
-  constructor(caller: Caller, deadlines: Deadlines, scheduler: SchedulerLike, number = 1) {
+  constructor(caller: AttemptCaller, deadlines: Deadlines, scheduler: SchedulerLike, number = 1) {
     this.number = number;
     this.#caller = caller;
     this.#deadlines = deadlines;

@@ -1,7 +1,7 @@
 import { type SchedulerLike, Subscription } from 'rxjs';
 import { captureContext, runInContext } from '../support/asyncContext.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
-import { Attempt, type Caller, type Outcome } from './Attempt.js';
+import { Attempt, type AttemptCaller, type Outcome } from './Attempt.js';
 import type { AttemptPolicy } from './config.js';
 import { allowsRetry, awaitDelay, delayOf } from './retry.js';
 import type { AttemptSpan } from './Telemetry.js';
@@ -10,7 +10,7 @@ import type { AttemptSpan } from './Telemetry.js';
 export type FinalOutcome = Outcome | { readonly type: 'stopped'; readonly error: unknown };
 
 /** The code on whose behalf attempts are made and retried. */
-export interface RetryingCaller extends Caller<FinalOutcome> {
+export interface RetryingCaller extends AttemptCaller<FinalOutcome> {
   /** Hears that attempt number `next` is to follow once its delay is over: after `delay` ms, if that is known. */
   retrying?(error: unknown, next: number, delay: number | undefined): void;
   /** Calls `go` when a retry that is due may start. */
@@ -24,7 +24,7 @@ interface Pause {
 }
 
 /** Attempts the same work until it succeeds or its retries end. */
-export class RetryLoop implements Caller {
+export class RetryLoop implements AttemptCaller {
   readonly #caller: RetryingCaller;
   readonly #policy: AttemptPolicy;
   readonly #scheduler: SchedulerLike;

@@ -1,5 +1,5 @@
 import { Observable, type SchedulerLike } from 'rxjs';
-import { Attempt, type Caller, NO_GRACE } from './Attempt.js';
+import { Attempt, type AttemptCaller, NO_GRACE } from './Attempt.js';
 import type { Work } from './work.js';
 
 /**
@@ -14,7 +14,7 @@ export function within<T>(
 ): Observable<T> {
   return new Observable<T>((subscriber) => {
     let settled = false;
-    const caller: Caller = {
+    const caller: AttemptCaller = {
       call: ({ signal }) => call({ signal }),
       late: (result) => late?.(result as T),
       settle: (outcome) => {

@@ -1,5 +1,5 @@
 import { BehaviorSubject, type Subscription } from 'rxjs';
-import { Attempt, type Caller, NO_GRACE, type Outcome } from '../attempt/Attempt.js';
+import { Attempt, type AttemptCaller, NO_GRACE, type Outcome } from '../attempt/Attempt.js';
 import { awaitRetry } from '../attempt/retry.js';
 import { show } from '../support/check.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
@@ -90,7 +90,7 @@ export class Puller<T> implements Supply {
   /** Asks for `limit` tasks. */
   pull(limit: number): void {
     const { settings, loop, gate, yieldGuard, tuner, subscriber } = this.#parts;
-    const caller: Caller = {
+    const caller: AttemptCaller = {
       call: () => settings.pull(limit, attempt, gate),
       emitted: (value) => {
         if (attempt.stopped) return this.#turnAway(limit, value);

@@ -1,4 +1,4 @@
-import { Attempt, type Caller, NO_GRACE } from '../attempt/Attempt.js';
+import { Attempt, type AttemptCaller, NO_GRACE } from '../attempt/Attempt.js';
 import type { PulledTask } from './Gate.js';
 import type { Parts } from './parts.js';
 
@@ -19,7 +19,7 @@ export class Releaser<T> {
     const { settings, loop, puller, subscriber } = this.#parts;
     const { release, policy, scheduler } = settings;
     const tasks = unwanted.map(({ task }) => task);
-    const caller: Caller = {
+    const caller: AttemptCaller = {
       call: () => release?.(tasks),
       settle: (outcome) =>
         loop.post(() => {

@@ -1,5 +1,5 @@
 import { asyncScheduler, isObservable, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
-import { Attempt, type Caller, NO_GRACE } from '../../attempt/Attempt.js';
+import { Attempt, type AttemptCaller, NO_GRACE } from '../../attempt/Attempt.js';
 import { type Hooks, hooksOf, type Telemetry, type TraceOrigin } from '../../attempt/Telemetry.js';
 import { lineFor, type OrderConfig, standingOf } from '../../line/order.js';
 import { type RankedLine, RankedWaiter, type Standing } from '../../line/RankedLine.js';
@@ -141,7 +141,7 @@ export class ExecutionPool<I> {
       this.#scheduler.now() - ticket.createdAt,
     );
     if (!schema) return interpreter.start(ticket.input);
-    const caller: Caller = {
+    const caller: AttemptCaller = {
       call: () => parseInput(name, schema, ticket.input),
       settle: (outcome) => {
         if (outcome.type === 'fulfilled') interpreter.start((outcome.value as Parsed).value);
