@@ -17,8 +17,8 @@ check_install() {
   echo '{ "private": true }' >package.json
 
   install "$1" "$(pinned rxjs)"
-  node run.mjs testing engine sqlite postgres redis indexeddb
-  install "$(pinned hono)" "$(pinned @aws-sdk/client-sqs)" "$(pinned @opentelemetry/api)"
+  node run.mjs testing engine sqlite postgres redis indexeddb http
+  install "$(pinned @aws-sdk/client-sqs)" "$(pinned @opentelemetry/api)"
   node run.mjs testing engine sqlite postgres redis indexeddb sqs http otel
 }
 
@@ -31,6 +31,10 @@ npx attw --format table-flipped --no-color "$tarball"
 check_install "git+file://$root#$(git rev-parse HEAD)"
 check_install "$tarball"
 
+echo "Running the command as it is installed"
+install "$(pinned libsql)"
+node command.mjs
+
 echo "Compiling against the declarations: for a browser, then for Node"
 compile --module esnext --moduleResolution bundler --lib es2022,dom types.ts
 install "$(pinned @types/node)"
@@ -38,5 +42,5 @@ cp types.ts types.mts
 compile --module nodenext --lib es2022 --types node types.ts types.mts sqs-types.ts
 
 echo "Compiling with the oldest TypeScript that the README names"
-install typescript@5.4 "$(pinned libsql)" "$(pinned @types/pg)"
+install typescript@5.4 "$(pinned @types/pg)"
 npx tsc --strict --noEmit --target es2022 --module preserve --skipLibCheck types.ts driver-types.ts

@@ -46,7 +46,7 @@ async function storeEncrypted({ aesGcm, createEngine, memoryStore }, { defineSag
   const engine = createEngine({ sagas: [defineSaga('job').step('only', { execute() {} })], store, codec });
   const { id } = await engine.submit('job', 'hunter2');
   assert.equal((await engine.get(id)).input, 'hunter2');
-  assert.doesNotMatch(JSON.stringify(await store.read(id)), /hunter2/);
+  assert.doesNotMatch(JSON.stringify(await store.read([{ id }])), /hunter2/);
 }
 
 async function servePage({ createEngine, memoryStore }, { createApi }) {

@@ -29,6 +29,7 @@ import { signal } from './calls/signal.js';
 import { submit } from './calls/submit.js';
 import { createSubmitInOrder } from './calls/submitInOrder.js';
 import { createWatch } from './calls/watch.js';
+import { type Movable, ON_STORE } from './Movable.js';
 import { sealedStore } from './store/sealed/sealedStore.js';
 import { work } from './worker/work.js';
 
@@ -72,7 +73,7 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
   const submitInOrder = createSubmitInOrder(context);
   const watch = createWatch(context);
 
-  const engine: Engine = {
+  const engine: Engine & Movable = {
     sagaNames: context.catalog.names,
     submit: (saga, input, options) => submit(context, submitInOrder, saga, input, options) as never,
     submitMany: (entries, options) => submitMany(context, submitInOrder, entries, options) as never,
@@ -93,6 +94,7 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     saga: (name) => sagaHandle(context, watch, name) as never,
     watch,
     work: (options) => work(context, options),
+    [ON_STORE]: (other) => createEngine<Saga>({ ...config, store: other }),
   };
   return engine as unknown as Engine<S>;
 }
