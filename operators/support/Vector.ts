@@ -22,6 +22,11 @@ export class Vector<T> {
     return new Vector(replace(this.#root, this.#shift, index, item), this.#shift);
   }
 
+  /** The same vector, with a gap where it has an item at `index`. */
+  without(index: number): Vector<T> {
+    return new Vector(replace(this.#root, this.#shift, index, undefined), this.#shift);
+  }
+
   /**
    * Merges what `measure` says of each item, in order. `known` keeps the result for each part, so that a vector which
    * shares most of them with an earlier one costs little.

@@ -60,6 +60,8 @@ export interface Host {
   readonly state: SagaState;
   /** The saga's own input, as it is kept. */
   readonly input: unknown;
+  /** It began where an interpreter of the same definition left off because it only waited. */
+  readonly wakes: boolean;
   /** Nothing more is to start here. */
   readonly suspended: boolean;
   /** Outputs that could not be kept, by path, for their compensations. */

@@ -4,10 +4,13 @@ export class Signals {
   readonly values = new Map<string, unknown>();
   /** The waits that are open, by path. */
   readonly listeners = new Map<string, () => void>();
+  /** They hear of every signal, for the waits that are open in the log and have no listener yet. */
+  readonly sleepers = new Set<(path: string) => void>();
 
   /** Takes the first signal for `path`. */
   add(path: string, value: unknown): void {
     this.values.set(path, value);
     this.listeners.get(path)?.();
+    for (const hear of this.sleepers) hear(path);
   }
 }

@@ -1,11 +1,11 @@
-import type { Plan } from '../../../operators/saga/definition/Plan.js';
+import type { Plan, PlannedNode } from '../../../operators/saga/definition/Plan.js';
 import { pathTo } from '../../../operators/saga/state/paths.js';
 
 /** The nodes of a definition at every depth. A path here has no numbers of items: `replicas/create`. */
 export interface NodePaths {
   /** Those inside containers, if there are any. An execution's first record lists them beside its own steps. */
   readonly nested: readonly string[] | undefined;
-  /** Short text that differs between definitions which {@link NodePaths.lacking} could tell apart. */
+  /** Short text that differs between definitions whose nodes differ in more than their callbacks and timing. */
   readonly shape: string;
   /** Those of `paths` that it neither has nor names as removed. */
   readonly lacking: (paths: readonly string[]) => string[];
@@ -22,11 +22,13 @@ export function nodePathsOf(plan: Plan): NodePaths {
 function collect(root: Plan): NodePaths {
   const present = new Set<string>();
   const removed: string[] = [];
+  const traits: unknown[] = [];
   const visit = (plan: Plan, around?: string): void => {
     removed.push(...plan.removed.map((name) => pathTo(around, name)));
     for (const node of plan.nodes) {
       const path = pathTo(around, node.name);
       present.add(path);
+      traits.push(path, traitsOf(node));
       if ('plan' in node) visit(node.plan, path);
     }
   };
@@ -36,9 +38,16 @@ function collect(root: Plan): NodePaths {
   const nested = [...present].filter((path) => path.includes('/'));
   return {
     nested: nested.length > 0 ? nested : undefined,
-    shape: hash(JSON.stringify([[...present], removed])),
+    shape: hash(JSON.stringify([traits, removed])),
     lacking: (paths) => paths.filter((path) => !present.has(path) && !isRemoved(path)),
   };
+}
+
+/** What decides whether a log fits a node, and whether an execution that only waited still does. */
+function traitsOf(node: PlannedNode): unknown[] {
+  const { kind, stage, irreversible } = node;
+  const own = 'plan' in node ? [node.maxConcurrent, node.plan.deadline] : node.kind === 'step' && !node.compensate;
+  return [kind, stage, irreversible, own];
 }
 
 /** FNV-1a. Only the few definitions that one saga has at a time must differ in it. */

@@ -23,7 +23,7 @@ import { ClaimWriter } from './ClaimWriter.js';
 import type { HeldClaim } from './HeldClaim.js';
 import { holds } from './holds.js';
 import { isLong, openLog } from './openLog.js';
-import { declining, LONGEST_UNPARKED_WAIT, park, recall, type Rest, restOf } from './parking.js';
+import { declining, LONGEST_UNPARKED_WAIT, park, recall, type Rest, restOf, wakes } from './parking.js';
 
 /** After this many takeovers with no progress, an execution is not run again until someone resumes it. */
 const CRASH_LOOP_TAKEOVERS = 5;
@@ -89,10 +89,10 @@ export class ClaimSession {
     const lacks = lacking([...log.state.setup.steps, ...(log.nested ?? [])]).slice(0, FEW_PATHS);
     if (lacks.length > 0) {
       emit({ type: 'executionDeclined', at: context.scheduler.now(), executionIds: [held.id], lacks });
-      return declining(held.claim, shape, lacks);
+      return declining(held, shape, lacks);
     }
 
-    const misfit = definitionChange(plan, log.state);
+    const misfit = wakes(held, shape) ? undefined : definitionChange(plan, log.state);
     if (misfit) return this.#declareStuck(log, 'definitionChanged', `Saga "${plan.name}" has changed: ${misfit}`);
     if (this.#crashLoop) return this.#declareStuck(log, 'crashLoop', this.#crashLoop);
 
@@ -109,6 +109,7 @@ export class ClaimSession {
     const address = { saga: plan.name, executionId: held.id, input: isLarge(input) ? undefined : decodeValue(input) };
     const emit = (event: SagaEvent): void =>
       this.#workplace.emit(isLarge(input) ? withValue(event, 'input', input) : event);
+    const { shape } = nodePathsOf(plan);
     const loop = new ActionLoop();
     const trace = traceClaim(context, held.claim, log);
 
@@ -126,17 +127,18 @@ export class ClaimSession {
         pace,
         emit,
         putOff: (event, key, make) => this.#writer.hasLargeOutput && withLazy(event, key, make),
+        wakes: wakes(held, shape),
         longestWait: LONGEST_UNPARKED_WAIT,
         stopped: (idleUntil) => {
           trace?.end();
-          resolve(restOf(interpreter, held, idleUntil));
+          resolve(restOf(interpreter, held, shape, idleUntil));
         },
       };
       const interpreter: Interpreter = new Interpreter(options, state);
       interpreter.trace = trace;
 
       loop.run(() => {
-        recall(interpreter, held.claim.memo);
+        recall(interpreter, held.memo);
         held.attach(interpreter, signals);
         interpreter.start(input);
         if (held.claim.seq > 1) return;

@@ -1,5 +1,7 @@
 import { ReplaySubject, type Subscription } from 'rxjs';
 import type { Interpreter } from '../../../operators/saga/interpreter/Interpreter.js';
+import { nodeAt } from '../../../operators/saga/state/paths.js';
+import { decodeMemo, type Memo } from '../log/memo.js';
 import type { SignalList } from '../log/SignalList.js';
 import type { Claim, Lease, StoredSignal } from '../store/Store.js';
 
@@ -9,6 +11,8 @@ export class HeldClaim implements Lease {
   readonly epoch: number;
   /** As it was last stored, but without its records once they are folded. */
   claim: Claim;
+  /** What the last park left. */
+  readonly memo: Memo;
   /** Emits when its writes should no longer be waited for. */
   readonly overdue = new ReplaySubject<void>(1);
   /** How many workers it may have crashed in a row. Progress or good health here clears it. */
@@ -27,8 +31,8 @@ export class HeldClaim implements Lease {
   /** When the latest confirmed claim or renewal was sent. */
   confirmedAt = -Infinity;
   expiry: Subscription | undefined;
-  /** How many of the stored signals its interpreter has heard. */
-  signalsSeen = 0;
+  /** How many of the stored signals its interpreter has heard, or has no need of. */
+  signalsSeen: number;
 
   #signals: SignalList | undefined;
   #interpreter: Interpreter | undefined;
@@ -37,6 +41,8 @@ export class HeldClaim implements Lease {
     this.id = claim.id;
     this.epoch = claim.epoch;
     this.claim = claim;
+    this.memo = decodeMemo(claim.memo);
+    this.signalsSeen = this.memo.signalsTaken ?? 0;
     this.suspicion = claim.takeovers;
     this.cancelRequested = claim.cancelRequested;
   }
@@ -67,6 +73,15 @@ export class HeldClaim implements Lease {
     for (const path of list.paths.slice(this.signalsSeen)) this.#interpreter?.signals.add(path, list.values.get(path));
     this.signalsSeen = list.paths.length;
     return true;
+  }
+
+  /** How many of the first signals have been taken by their waits, so that no later interpreter needs them. */
+  countSignalsTaken(): number {
+    const state = this.#interpreter?.state;
+    const isTaken = (path?: string): boolean => Boolean(state && path && nodeAt(state, path)?.completed);
+    let count = this.memo.signalsTaken ?? 0;
+    while (count < this.signalsSeen && isTaken(this.#signals?.paths[count])) count++;
+    return count;
   }
 
   /** Leaves off, or does not begin if its log is still being read. */

@@ -2,8 +2,8 @@ import type { Interpreter } from '../../../operators/saga/interpreter/Interprete
 import { nodeAt } from '../../../operators/saga/state/paths.js';
 import { isUnsettled } from '../../../operators/saga/state/state.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import { decodeMemo, encodeMemo } from '../log/memo.js';
-import type { Claim, Park } from '../store/Store.js';
+import type { Memo } from '../log/memo.js';
+import type { Park } from '../store/Store.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 
@@ -15,23 +15,33 @@ export interface Rest extends Pick<Park, 'signalsSeen' | 'unlessCancelled' | 'me
   readonly until: number;
 }
 
-/** What to park, if the interpreter that has just stopped only waits. */
-export function restOf(interpreter: Interpreter, { signalsSeen }: HeldClaim, until?: number): Rest | undefined {
+/** What to park, if the interpreter that has just stopped, and whose definition has this `shape`, only waits. */
+export function restOf(interpreter: Interpreter, held: HeldClaim, shape: string, until?: number): Rest | undefined {
   if (until === undefined) return undefined;
   const { notes, cancelled, state } = interpreter;
-  const memo = encodeMemo({ notes: [...notes] });
-  return { until, signalsSeen, unlessCancelled: !cancelled && !state.irreversible, memo };
+  const memo: Memo = {
+    notes: [...notes],
+    signalsTaken: held.countSignalsTaken(),
+    idle: { shape, seq: held.claim.seq },
+  };
+  const unlessCancelled = !cancelled && !state.irreversible;
+  return { until, signalsSeen: held.signalsSeen, unlessCancelled, memo: JSON.stringify(memo) };
 }
 
 /** What to park to leave an execution to the workers whose definition has another `shape`, and may have what it `lacks`. */
-export function declining({ declinedBy, memo }: Claim, shape: string, lacks: readonly string[]): Rest {
-  const { notes } = decodeMemo(memo);
-  return { until: 0, unlessCancelled: false, declinedBy: [...declinedBy, shape], memo: encodeMemo({ notes, lacks }) };
+export function declining({ claim, memo }: HeldClaim, shape: string, lacks: readonly string[]): Rest {
+  const declinedBy = [...claim.declinedBy, shape];
+  return { until: 0, unlessCancelled: false, declinedBy, memo: JSON.stringify({ ...memo, lacks }) };
+}
+
+/** Whether nothing has been written since the execution was parked by a definition of this `shape`. */
+export function wakes({ claim, memo }: HeldClaim, shape: string): boolean {
+  return memo.idle?.shape === shape && memo.idle.seq === claim.seq;
 }
 
 /** Tells an interpreter what was noted of the nodes that are still under way. A memo outlives its nodes. */
-export function recall(interpreter: Interpreter, memo: string | undefined): void {
-  for (const [path, note] of decodeMemo(memo).notes) {
+export function recall(interpreter: Interpreter, { notes }: Memo): void {
+  for (const [path, note] of notes) {
     const node = nodeAt(interpreter.state, path);
     if (node && isUnsettled(node)) interpreter.notes.set(path, note);
   }
