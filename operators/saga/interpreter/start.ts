@@ -1,4 +1,4 @@
-import { check, isSpan, rule } from '../../support/check.js';
+import { check, isSpan, textRule } from '../../support/check.js';
 import type { PlannedNode, PlannedWait } from '../definition/Plan.js';
 import { isDate } from '../definition/Due.js';
 import type { Fact } from '../events/SagaEvent.js';
@@ -8,7 +8,7 @@ import type { Frame } from './Frame.js';
 import { activityOf, launch } from './launch.js';
 import { earn, shareOf } from './percent.js';
 
-const aTime = rule('milliseconds or a valid Date', (it) => (isSpan(it) || isDate(it)) && !Number.isNaN(+it));
+const aTime = textRule('milliseconds or a valid Date', (it) => (isSpan(it) || isDate(it)) && !Number.isNaN(+it));
 
 /** Starts nodes together. It asks every `when` first, so that if one throws, none of them starts. */
 export function startNodes(frame: Frame, nodes: readonly PlannedNode[]): void {
