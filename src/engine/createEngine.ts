@@ -13,6 +13,7 @@ import {
 } from '../../operators/support/check.js';
 import { createContext } from './context/EngineContext.js';
 import { Catalog } from './context/Catalog.js';
+import { createInsight, INSIGHT } from './context/insight.js';
 import { cancel, discard, resume } from './calls/control.js';
 import { count } from './calls/count.js';
 import { history } from './calls/history.js';
@@ -96,5 +97,5 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     work: (options) => work(context, options),
     [ON_STORE]: (other) => createEngine<Saga>({ ...config, store: other }),
   };
-  return engine as unknown as Engine<S>;
+  return { ...engine, [INSIGHT]: createInsight(context) } as unknown as Engine<S>;
 }

@@ -65,7 +65,7 @@ export function testEngine<S extends Saga>(config: TestEngineConfig<S>): TestEng
   const killAll = (): Promise<unknown> => Promise.all(workers.splice(0).map((worker) => worker.kill()));
 
   const engine = { ...client };
-  for (const key of Object.keys(engine) as (keyof Engine)[]) {
+  for (const key of Reflect.ownKeys(engine) as (keyof Engine)[]) {
     const call = (...args: never[]): unknown => (client[key] as (...args: never[]) => unknown)(...args);
     Object.defineProperty(
       engine,

@@ -97,6 +97,8 @@ export interface Execution<I = unknown, O = object> extends Tags {
   readonly elapsed: number;
   /** The earliest `wakeAt` of its nodes. */
   readonly wakeAt?: number;
+  /** The kind of the node that has that `wakeAt`: a deadline for a `poll` or `waitFor`, and a retry for a `step`. */
+  readonly wakeKind?: NodeKind;
   /** The paths of the `waitFor`s that are open, if any are. */
   readonly waitingFor?: readonly string[];
   readonly steps: readonly ExecutionStep[];

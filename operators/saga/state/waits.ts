@@ -1,4 +1,4 @@
-import { type Execution, hasEnded } from '../events/Execution.js';
+import { type Execution, hasEnded, type NodeKind } from '../events/Execution.js';
 import { descendantsOf } from './paths.js';
 import { type Branch, isUnsettled, type NodeState, type SagaState } from './state.js';
 
@@ -7,6 +7,7 @@ export const FEW_PATHS = 20;
 
 interface Waits {
   readonly wakeAt: number;
+  readonly kind: NodeKind | undefined;
   readonly paths: readonly string[];
 }
 
@@ -15,12 +16,14 @@ const known = new WeakMap<object, Waits>();
 const isOpen = ({ kind, status }: NodeState): boolean => kind === 'waitFor' && status === 'waiting';
 
 function measure(node: NodeState): Waits {
-  return node.body ? waitsIn(node.body) : { wakeAt: node.wakeAt ?? Infinity, paths: isOpen(node) ? [node.path] : [] };
+  const { body, wakeAt = Infinity, kind, path } = node;
+  return body ? waitsIn(body) : { wakeAt, kind, paths: isOpen(node) ? [path] : [] };
 }
 
 function merge(parts: Waits[]): Waits {
   const wakeAt = Math.min(...parts.map((part) => part.wakeAt));
-  return { wakeAt, paths: parts.flatMap((part) => part.paths).slice(0, FEW_PATHS) };
+  const kind = parts.find((part) => part.wakeAt === wakeAt)?.kind;
+  return { wakeAt, kind, paths: parts.flatMap((part) => part.paths).slice(0, FEW_PATHS) };
 }
 
 function waitsIn({ nodes }: Branch): Waits {
@@ -28,10 +31,10 @@ function waitsIn({ nodes }: Branch): Waits {
 }
 
 /** What an execution waits for, with only the first few paths. It costs what has changed since it was last asked. */
-export function waitsOf(state: SagaState): Pick<Execution, 'wakeAt' | 'waitingFor'> {
+export function waitsOf(state: SagaState): Pick<Execution, 'wakeAt' | 'wakeKind' | 'waitingFor'> {
   if (!state.hasWaited || hasEnded(state.status)) return {};
-  const { wakeAt, paths } = waitsIn(state);
-  return { wakeAt: wakeAt < Infinity ? wakeAt : undefined, waitingFor: paths.length > 0 ? paths : undefined };
+  const { wakeAt, kind, paths } = waitsIn(state);
+  return { ...(wakeAt < Infinity && { wakeAt, wakeKind: kind }), waitingFor: paths.length > 0 ? paths : undefined };
 }
 
 /** The path of every open `waitFor`. */

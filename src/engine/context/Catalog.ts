@@ -60,9 +60,14 @@ export class Catalog {
 
   /** The plan of a stored execution. */
   find(name: string, version: number): Plan {
-    const plan = this.#byVersion.get(keyOf(name, version));
+    const plan = this.lookUp(name, version);
     if (!plan) throw new UnknownSagaError(keyOf(name, version));
     return plan;
+  }
+
+  /** The same, or `undefined` if this engine lacks it. */
+  lookUp(name: string, version: number): Plan | undefined {
+    return this.#byVersion.get(keyOf(name, version));
   }
 
   #add(option: string, saga: Saga): Plan {

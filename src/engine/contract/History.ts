@@ -24,8 +24,8 @@ export type HistoryEvent = { readonly at: number } & (
       readonly error: unknown;
       readonly wakeAt?: number;
     }
-  /** A worker took the execution from another, whose lease had run out. */
-  | { readonly type: 'takenOver' }
+  /** A worker took the execution from another, whose lease had run out. This was the last of `count` in a row. */
+  | { readonly type: 'takenOver'; readonly count: number }
   /** A signal was stored for the `waitFor` at the path `step`. */
   | { readonly type: 'signalled'; readonly step: string }
   | { readonly type: 'resumed' }

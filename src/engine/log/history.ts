@@ -75,7 +75,8 @@ function toSignalled({ path, value }: StoredSignal): Signalled {
 function eventsOf(text: string): HistoryEvent[] {
   const record = parse(text);
   if (typeof record?.type !== 'string') return [];
-  const events: unknown[] = record.takenOver ? [{ type: 'takenOver', at: Number(record.takenOver) }] : [];
+  const { takenOver, takeovers = 1 } = record;
+  const events: unknown[] = takenOver ? [{ type: 'takenOver', at: Number(takenOver), count: Number(takeovers) }] : [];
   if (SHOWN_FACTS.includes(record.type) || isEvent(record as unknown as SagaRecord & SagaEventBase)) {
     const fields = Object.fromEntries(Object.entries(record).filter(([field]) => SHOWN_FIELDS.includes(field)));
     events.push(record.error ? { ...fields, error: decodeError(record.error as StoredError) } : fields);

@@ -9,7 +9,10 @@ import { decodeError, encodeError, type StoredError } from '../encoding/storedEr
 import { showValue, withLazy, withValue } from '../encoding/shownValues.js';
 
 /** What a stored summary's `detail` holds. */
-interface Detail extends Pick<ExecutionSummary, 'percent' | 'startedAt' | 'reason' | 'wakeAt' | 'waitingFor'> {
+interface Detail extends Pick<
+  ExecutionSummary,
+  'percent' | 'startedAt' | 'reason' | 'wakeAt' | 'wakeKind' | 'waitingFor'
+> {
   readonly error?: StoredError | undefined;
 }
 
@@ -26,7 +29,7 @@ export type Listable = Pick<
  */
 export function summaryAfter(state: Listable | SagaState, delayedUntil?: number): StoredSummary {
   const { status, percent, startedAt, finishedAt, irreversible, verdict, cause } = state;
-  const { wakeAt = delayedUntil, waitingFor } = 'nodes' in state ? waitsOf(state) : {};
+  const { wakeAt = delayedUntil, wakeKind, waitingFor } = 'nodes' in state ? waitsOf(state) : {};
   // A step may throw `undefined`, whereas a cancel has no error.
   const failure = verdict ?? (cause?.step === undefined ? undefined : cause);
   const error = failure && encodeError(failure.error);
@@ -36,6 +39,7 @@ export function summaryAfter(state: Listable | SagaState, delayedUntil?: number)
     startedAt,
     reason: verdict?.reason,
     wakeAt,
+    wakeKind,
     waitingFor,
     error,
   };
@@ -73,7 +77,7 @@ export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number
   const state = fromStoredSummary(listed);
   const { status, percent, createdAt, startedAt, finishedAt, verdict } = state;
   const times = { createdAt, startedAt, finishedAt, elapsed: elapsedOf(state, now) };
-  const { wakeAt, waitingFor } = parseDetail(listed.summary.detail);
+  const { wakeAt, wakeKind, waitingFor } = parseDetail(listed.summary.detail);
   return {
     id,
     saga,
@@ -83,6 +87,7 @@ export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number
     status,
     percent,
     wakeAt,
+    wakeKind,
     waitingFor,
     ...verdict,
     ...standingOf(listed),

@@ -152,7 +152,8 @@ export class ClaimSession {
     const { claim } = this.#held;
     const at = context.scheduler.now();
     const ending = { type: 'stuck', reason, error: new AggregateError([], message) } as const;
-    if ((await this.#writer.append(amendment(claim, log, [ending], at))) !== 'ok') return;
+    const write = amendment(claim, log, [{ ...ending, ...this.#writer.takeover }], at);
+    if ((await this.#writer.append(write)) !== 'ok') return;
     const input = log instanceof Error ? undefined : decodeValue(log.input);
     const { percent } = fromStoredSummary(claim);
     emit({ ...ending, saga: claim.saga, executionId: claim.id, input, at, percent });

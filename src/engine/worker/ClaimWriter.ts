@@ -35,17 +35,24 @@ export class ClaimWriter {
   readonly #context: EngineContext;
   readonly #keeper: ClaimKeeper;
   readonly #held: HeldClaim;
+  readonly #claimedAt: number;
 
   constructor(context: EngineContext, keeper: ClaimKeeper, held: HeldClaim) {
     this.#context = context;
     this.#keeper = keeper;
     this.#held = held;
+    this.#claimedAt = context.scheduler.now();
+  }
+
+  /** What the first record after a takeover says of it, and of those before it whose workers wrote nothing. */
+  get takeover(): { readonly takenOver: number; readonly takeovers: number } | undefined {
+    const { takeovers } = this.#held.claim;
+    return takeovers > 0 && !this.stored ? { takenOver: this.#claimedAt, takeovers } : undefined;
   }
 
   /** How an interpreter that goes on from `log` keeps its values and stores its records. */
   open(plan: Plan, log: Replayed, signals: SignalList): { readonly values: Values; readonly commit: Commit } {
     const held = this.#held;
-    const openedAt = this.#context.scheduler.now();
     let storedSize = log.size;
     let unstoredSize = 0;
     this.hasLargeOutput = log.hasLargeOutput === true;
@@ -68,7 +75,7 @@ export class ClaimWriter {
         held.refusal = { error: new RangeError('another retry would pass the limit of 80 MiB of log in an execution') };
         return 'lost';
       }
-      if (claim.takeovers > 0 && !this.stored) records[0] = { ...records[0], takenOver: openedAt } as never;
+      if (this.takeover) records[0] = { ...records[0], ...this.takeover } as never;
 
       const summary = summaryAfter(state);
       const guarded = {
