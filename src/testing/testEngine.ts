@@ -1,9 +1,10 @@
-import type { SchedulerLike } from 'rxjs';
+import { type SchedulerLike, Subject } from 'rxjs';
 import type { Saga } from '../../operators/saga/definition/Saga.js';
 import { aDelay, anObject, check, finite, rule } from '../../operators/support/check.js';
 import type { Engine, EngineConfig } from '../engine/contract/Engine.js';
 import { createEngine } from '../engine/createEngine.js';
 import { memoryStore } from '../engine/store/memoryStore.js';
+import type { StoreChange } from '../engine/store/Store.js';
 import { TestWorker } from './engine/TestWorker.js';
 import { VirtualClock } from './engine/VirtualClock.js';
 
@@ -53,7 +54,8 @@ export function testEngine<S extends Saga>(config: TestEngineConfig<S>): TestEng
   };
 
   const errors: unknown[] = [];
-  const startWorker = (): TestWorker => new TestWorker(settings, (error) => errors.push(error));
+  const parks = new Subject<StoreChange>();
+  const startWorker = (): TestWorker => new TestWorker(settings, parks, (error) => errors.push(error));
   let client = createEngine(settings);
   let workers = [startWorker()];
 

@@ -94,3 +94,15 @@ describe('testEngine', () => {
     await expect(advance(NaN)).rejects.toThrow('the time to advance must be');
   });
 });
+
+it('a deploy loses no wait that the closing worker parks', async () => {
+  const saga = defineSaga('job').parallel((group) =>
+    group.step('a', { execute: () => timer(100, scheduler) }).sleep('s', { due: 5_000 }),
+  );
+  const { engine, scheduler, advance, deploy } = testEngine({ sagas: [saga] });
+  await engine.submit('job', undefined, { id: 'x' });
+  await advance(10);
+  await deploy();
+  await advance(5_000);
+  expect(await engine.get('x')).toMatchObject({ status: 'completed', finishedAt: 5_000 });
+});
