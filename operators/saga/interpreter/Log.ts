@@ -16,14 +16,14 @@ export interface Unless {
 }
 
 /**
- * Stores records, after which the execution is in `state`. It answers `signalled` once it has passed the signals on.
- * `lost` means that this and every later write is in vain. It never rejects.
+ * Stores records, after which the execution is in `state`. It answers `signalled` once it has passed the signals on,
+ * and `paused` once it has suspended the interpreter. `lost` means that this and every later write is in vain. It never rejects.
  */
 export type Commit = (
   records: readonly SagaRecord[],
   state: SagaState,
   unless: Unless,
-) => Promise<'ok' | 'cancelRequested' | 'signalled' | 'lost'>;
+) => Promise<'ok' | 'cancelRequested' | 'signalled' | 'paused' | 'lost'>;
 
 /** Whose log it is, and where it goes. */
 export interface LogOptions extends Pick<SagaEventBase, 'saga' | 'executionId' | 'input'> {

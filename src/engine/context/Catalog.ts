@@ -1,3 +1,4 @@
+import { ratesOf } from '../../../operators/saga/definition/NamedRate.js';
 import { aSaga, planOf } from '../../../operators/saga/definition/Plan.js';
 import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import type { Saga } from '../../../operators/saga/definition/Saga.js';
@@ -35,6 +36,9 @@ export class Catalog {
       this.#current.set(plan.name, plan);
     }
     for (const saga of previous) this.#add('previous', saga);
+    for (const name of ratesOf('createEngine', this.#current.values()).keys()) {
+      check('createEngine', 'the name of each rate', name, aLabel);
+    }
   }
 
   /** Every name and version that can be run. */

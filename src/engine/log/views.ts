@@ -1,4 +1,4 @@
-import { hasEnded } from '../../../operators/saga/events/Execution.js';
+import { hasEnded, type Tags } from '../../../operators/saga/events/Execution.js';
 import { elapsedOf, snapshotOf } from '../../../operators/saga/state/snapshot.js';
 import type { SagaState } from '../../../operators/saga/state/state.js';
 import { waitsOf } from '../../../operators/saga/state/waits.js';
@@ -73,7 +73,7 @@ function parseDetail(detail: string): Detail {
 
 /** An execution as `list` gives it. */
 export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number): ExecutionSummary {
-  const { id, saga, version, owner, partition } = listed;
+  const { id, saga, version, owner, partition, labels } = listed;
   const state = fromStoredSummary(listed);
   const { status, percent, createdAt, startedAt, finishedAt, verdict } = state;
   const times = { createdAt, startedAt, finishedAt, elapsed: elapsedOf(state, now) };
@@ -84,6 +84,7 @@ export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number
     version,
     owner,
     partition,
+    labels,
     status,
     percent,
     wakeAt,
@@ -93,6 +94,12 @@ export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number
     ...standingOf(listed),
     ...times,
   };
+}
+
+/** The tags that its contexts, events and snapshots share, if it has any. */
+export function tagsOf({ owner, partition, labels }: Tags): Tags | undefined {
+  if ((owner ?? partition ?? labels) === undefined) return undefined;
+  return { owner, partition, labels: labels && Object.freeze({ ...labels }) };
 }
 
 /** What the store knows of an execution beside its log. */
@@ -117,10 +124,10 @@ export function toExecution(
   if (log instanceof Error) {
     return { ...toSummary(stored, now), input: undefined, outputs: {}, steps: [] };
   }
-  const { id: executionId, saga, owner, partition } = stored;
-  const address = { executionId, saga, input: undefined, at: now };
+  const { id: executionId, saga } = stored;
+  const address = { executionId, saga, ...tagsOf(stored), input: undefined, at: now };
   const snapshot = snapshotOf(address, log.state, log.hasLargeOutput ? () => undefined : showValue);
   if (log.hasLargeOutput) withLazy(snapshot, 'outputs', () => snapshotOf(address, log.state, showValue).outputs);
   // Spreading a snapshot would make all that it leaves until it is read.
-  return Object.assign(withValue(snapshot, 'input', log.input), { owner, partition }, standingOf(stored));
+  return Object.assign(withValue(snapshot, 'input', log.input), standingOf(stored));
 }

@@ -17,7 +17,7 @@ import { decodeValue } from '../encoding/valueEncoding.js';
 import { amendment } from '../log/amend.js';
 import type { Replayed } from '../log/replay.js';
 import type { SignalList } from '../log/SignalList.js';
-import { fromStoredSummary } from '../log/views.js';
+import { fromStoredSummary, tagsOf } from '../log/views.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import { ClaimWriter } from './ClaimWriter.js';
 import type { HeldClaim } from './HeldClaim.js';
@@ -107,8 +107,11 @@ export class ClaimSession {
     const { state, input, scheduledAt, run } = log;
     const held = this.#held;
     const address = { saga: plan.name, executionId: held.id, input: isLarge(input) ? undefined : decodeValue(input) };
-    const emit = (event: SagaEvent): void =>
+    const tags = tagsOf(held.claim);
+    const emit = (event: SagaEvent): void => {
+      if (tags) Object.assign(event, tags);
       this.#workplace.emit(isLarge(input) ? withValue(event, 'input', input) : event);
+    };
     const { shape } = nodePathsOf(plan);
     const loop = new ActionLoop();
     const trace = traceClaim(context, held.claim, log);
@@ -119,7 +122,7 @@ export class ClaimSession {
         ...address,
         ...this.#writer.open(plan, log, signals),
         keyPrefix: run === undefined ? held.id : `${held.id}/${run}`,
-        submission: scheduledAt === undefined ? undefined : { scheduledAt },
+        submission: scheduledAt === undefined ? tags : { ...tags, scheduledAt },
         holds: (fact) => !interpreter.cancelled && holds(plan, interpreter.state, fact),
         askRate: this.#workplace.askRate,
         scheduler: context.scheduler,
@@ -156,6 +159,6 @@ export class ClaimSession {
     if ((await this.#writer.append(write)) !== 'ok') return;
     const input = log instanceof Error ? undefined : decodeValue(log.input);
     const { percent } = fromStoredSummary(claim);
-    emit({ ...ending, saga: claim.saga, executionId: claim.id, input, at, percent });
+    emit({ ...ending, ...tagsOf(claim), saga: claim.saga, executionId: claim.id, input, at, percent });
   }
 }

@@ -84,6 +84,8 @@ export class ClaimWriter {
         epoch: claim.epoch,
         expectedSeq: claim.seq,
         unlessCancelled: unless.cancelled,
+        // What has happened is stored in a pause too. Once the claim is suspended, nothing else is in its writes.
+        unlessPaused: !held.suspended && records.some(isStart),
         signalsSeen: unless.signalled ? held.signalsSeen : undefined,
         summary,
         reason: state.verdict?.reason,
@@ -109,7 +111,8 @@ export class ClaimWriter {
     const { id } = held;
     held.leaving = hasEnded(write.summary.status);
     const [answer] = (await this.#keeper.persist('write', [held], (store) => store.write([write]), size)) ?? [];
-    if (answer === 'cancelRequested') return answer;
+    if (answer === 'paused') held.pause();
+    if (answer === 'cancelRequested' || answer === 'paused') return answer;
     if (answer === 'signalled') return (await fetchSignals(this.#keeper, held)) ? answer : 'lost';
     if (answer === 'unsealed') this.#keeper.passOver(held, new UnsealedError());
 
@@ -124,6 +127,10 @@ export class ClaimWriter {
     if (madeWay) this.#context.announce({ type: 'claimable' });
     return answer;
   }
+}
+
+function isStart({ type }: SagaRecord): boolean {
+  return type === 'stepStarted' || type === 'retryStarted' || type === 'compensationStarted';
 }
 
 function isRetry({ type }: SagaRecord): boolean {

@@ -84,6 +84,13 @@ export class HeldClaim implements Lease {
     return count;
   }
 
+  /** Its saga is paused. It leaves off once the attempts that run have finished, even the interruptible ones. */
+  pause(): void {
+    if (this.suspended) return;
+    this.suspended = true;
+    this.#interpreter?.suspend('none');
+  }
+
   /** Leaves off, or does not begin if its log is still being read. */
   suspend(abort: boolean): void {
     this.suspended = true;

@@ -5,7 +5,7 @@ import { undecodable } from '../store/sealed/Reads.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 
-/** While subscribed, looks for the cancels and signals of a worker's claims: every `period`, and at each hint. */
+/** While subscribed, looks for the cancels, signals and pauses of a worker's claims: every `period`, and at each hint. */
 export function listenForNews(context: EngineContext, keeper: ClaimKeeper, period: number): Observable<unknown> {
   const { changes, callWithDeadline, scheduler } = context;
 
@@ -16,7 +16,8 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
       catchError(() => EMPTY),
       tap((found) => {
         for (const [index, held] of claims.entries()) {
-          const { cancelRequested, signalCount = 0 } = found[index] ?? {};
+          const { cancelRequested, paused, signalCount = 0 } = found[index] ?? {};
+          if (paused) held.pause();
           if (cancelRequested) held.cancel();
           if (signalCount > held.signalsSeen && held.listening) void fetchSignals(keeper, held);
         }
@@ -35,6 +36,12 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
       map(({ id }) => keeper.all.filter((held) => held.id === id)),
       filter((hinted) => hinted.length > 0),
       tap((hinted) => hinted.forEach((held) => (held.hinted = true))),
+      mergeMap(look),
+    ),
+    changes.pipe(
+      filter((change) => change.type === 'paused'),
+      map(({ id }) => keeper.all.filter(({ claim }) => claim.saga === id)),
+      filter((claims) => claims.length > 0),
       mergeMap(look),
     ),
   );

@@ -11,7 +11,6 @@ import {
   tap,
 } from 'rxjs';
 import { Pace } from '../../../operators/saga/interpreter/Pace.js';
-import { localRates } from '../../../operators/saga/memory/localRates.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { aDuration, anObject, check } from '../../../operators/support/check.js';
 import { deferWithWindDown } from '../../../operators/support/deferWithWindDown.js';
@@ -25,6 +24,7 @@ import { ClaimSession } from './ClaimSession.js';
 import { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 import { listenForNews } from './news.js';
+import { sharedRates } from './rates/sharedRates.js';
 import { dueWakes } from './wakes.js';
 import { ticks } from './ticks.js';
 
@@ -56,7 +56,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
     const emit = (event: WorkEvent): void => events.next(event);
     const keeper = new ClaimKeeper(context, emit);
     const pace = new Pace(new ActionLoop(), scheduler);
-    const askRate = localRates(scheduler);
+    const rates = sharedRates(context, (error) => keeper.reportFailure('swapRate', [], error));
     const closing = new ReplaySubject<void>(1);
     const ended = new ReplaySubject<void>(1);
 
@@ -67,7 +67,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
           pull: (limit) => keeper.claim(limit),
           process: (held, { signal }) => {
             signal.addEventListener('abort', () => held.suspend(true));
-            return new ClaimSession({ context, keeper, pace, askRate, emit }, held).run();
+            return new ClaimSession({ context, keeper, pace, askRate: rates.ask, emit }, held).run();
           },
           release: (claims) => keeper.release(claims),
         },
@@ -94,7 +94,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
 
     const ticking = ticks(context, period, emit).pipe(takeUntil(merge(closing, ended)));
 
-    const keeping = merge(keeper.upkeep(), listenForNews(context, keeper, period)).pipe(ignoreElements());
+    const keeping = merge(keeper.upkeep(), listenForNews(context, keeper, period), rates.serving).pipe(ignoreElements());
 
     return merge(merge(events, keeping, windingDown).pipe(takeUntil(ended)), claiming, ticking);
   });
