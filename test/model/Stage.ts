@@ -8,6 +8,7 @@ export interface Call {
   readonly callback: string;
   readonly step: string;
   readonly context: any;
+  readonly at: number;
   /** The calls that were under way as it began. */
   readonly beside: readonly Call[];
   open: boolean;
@@ -39,7 +40,7 @@ export class Stage {
     );
   }
 
-  define(process: Process, { stages, deadline, schema }: Tree = this.tree): any {
+  define(process: Process, { stages, deadline, schema, onFailure }: Tree = this.tree): any {
     const parse = (value: unknown) => ({ value: `parsed ${String(value)}` });
     const validate = schema === 'plain' ? parse : async (value: unknown) => parse(value);
     const add = this.#adder(process);
@@ -47,7 +48,7 @@ export class Stage {
       .map((stage) => Object.entries(stage))
       .reduce(
         (saga, nodes) => (nodes.length > 1 ? saga.parallel((it: any) => nodes.reduce(add, it)) : add(saga, nodes[0])),
-        defineSaga(this.name, { deadline }).input(schema && { '~standard': { version: 1, validate } }) as any,
+        defineSaga(this.name, { deadline, onFailure }).input(schema && { '~standard': { version: 1, validate } }) as any,
       );
   }
 
@@ -80,7 +81,7 @@ export class Stage {
         return node;
       case 'poll': {
         const check = (context: any) => {
-          this.#note('check', context).open = false;
+          this.#note(process, 'check', context).open = false;
           const ready = this.mended || process.scheduler.now() - context.startedAt >= node.readyAfter;
           return ready && `ready ${context.path}`;
         };
@@ -104,9 +105,9 @@ export class Stage {
     }
   }
 
-  #note(callback: string, context: any): Call {
+  #note({ scheduler }: Process, callback: string, context: any): Call {
     const beside = this.story.filter((it) => it.type === 'call' && it.open);
-    const call: Call = { type: 'call', callback, step: context.path, context, beside, open: true };
+    const call: Call = { type: 'call', callback, step: context.path, context, at: scheduler.now(), beside, open: true };
     this.story.push(call);
     this.onCall(call);
     return call;
@@ -116,7 +117,7 @@ export class Stage {
     return (context: any) => {
       if (process.dead) return new Promise(() => {});
       const { path, attempt, signal, progress } = context;
-      const call = this.#note(name, context);
+      const call = this.#note(process, name, context);
       progress(attempt / 4);
       const index = /\/(\d+)\/[^/]+$/.exec(path)?.[1];
       const spared = this.mended || (index !== undefined && failsIn && !failsIn.includes(Number(index)));

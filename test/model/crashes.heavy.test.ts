@@ -25,10 +25,11 @@ import {
 /** How a worker is stopped once its write number `after` is stored. Parking is a write too. */
 interface Stop {
   readonly after: number;
-  readonly how: 'kill' | 'close' | 'unsubscribe' | 'cutOff';
+  readonly how: 'kill' | 'close' | 'unsubscribe' | 'cutOff' | 'pause';
 }
 
 const LONG = 600_000;
+const CONTAINERS = ['child', 'each', 'repeat', 'race', 'switch'];
 const byName = (one: string, other: string) => one.localeCompare(other);
 
 /** Runs execution `x` through one worker for each stop, and then through one that is left alone. */
@@ -50,6 +51,20 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
   let [writes, stored, ended] = [0, 1, false];
   let storyAtCancel: number | undefined;
 
+  let storyAtPause: number | undefined;
+  const pause = async () => {
+    await world.store.configure({ type: 'pause', saga: 'job', paused: true });
+    storyAtPause = stage.story.length;
+  };
+  /** Once a pause is stored, no step, wait, retry or compensation starts until it ends. */
+  const sitOutPause = async () => {
+    await world.run(2_500);
+    const starts = stage.story.slice(storyAtPause).filter(({ type }) => /^(step|retry|compensation)Started/.test(type));
+    expect(starts.filter(({ kind }) => !CONTAINERS.includes(kind))).toEqual([]);
+    storyAtPause = undefined;
+    await world.store.configure({ type: 'pause', saga: 'job', paused: false });
+  };
+
   const run = async (stop?: Stop) => {
     const host = boot();
     const worker = host.work();
@@ -66,18 +81,20 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
       if (++writes === cancelAfter && (await cancel(world.store, 'x')) === 'ok') storyAtCancel = stage.story.length;
       if (writes !== stopAt || !stop) return answer;
       if (stop.how === 'kill') host.kill();
+      else if (stop.how === 'pause') await pause();
       else if (stop.how === 'cutOff') host.cutOff();
       else void host.sleep(5).then(worker[stop.how]);
       return answer;
     };
     await world.run(LONG, () => ended || writes >= stopAt);
     await world.run(stop ? 5 : 0);
+    if (storyAtPause !== undefined) await sitOutPause();
   };
   for (const stop of stops) if (!ended) await run(stop);
   await run();
 
   const { story } = stage;
-  const { verdict, outputs, winners } = judge(tree, story, { interrupted: stops.length > 0 });
+  const { verdict, outputs, winners, held } = judge(tree, story, { interrupted: stops.length > 0 });
   const x = (await engine.get('x'))!;
   expect(x.reason ?? x.status).toBe(verdict);
   if (outputs) expect(x.outputs).toEqual(outputs);
@@ -87,11 +104,11 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
   const isUndoing = (it: any) =>
     story.slice(0, story.indexOf(it)).some(({ type, step }) => type === 'compensationStarted' && step === it.step);
   const starts = afterCancel.filter((it) => /^(step|retry)Started|^completed/.test(it.type) && !isUndoing(it));
-  expect(starts.filter(({ kind }) => !['child', 'each', 'repeat', 'race', 'switch'].includes(kind))).toEqual([]);
+  expect(starts.filter(({ kind }) => !CONTAINERS.includes(kind))).toEqual([]);
 
   // A signal that was accepted beats the deadline, but for one that came after it, for a `resume`.
   const missed = story.filter((it) => it.error?.name === 'DeadlineError' || /^fallback/.test(it.output));
-  if (!story.some((it) => it.irreversible)) expect(missed.filter(({ step }) => accepted.includes(step))).toEqual([]);
+  if (!story.some((it) => it.irreversible || it.hold)) expect(missed.filter(({ step }) => accepted.includes(step))).toEqual([]);
 
   // A signal that was accepted for a member wins its race, unless another came first or the execution had stopped.
   for (const [path, winner] of winners) {
@@ -103,8 +120,9 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
   }
 
   /** Mends every callback, sends the signals that were refused, and resumes until that has taken effect. */
-  const resume = async () => {
+  const resume = async (cancelFirst: boolean) => {
     stage.mended = true;
+    if (cancelFirst) await engine.cancel('x');
     for (let tries = 0; tries < 20 && (await engine.get('x'))!.status === 'stuck'; tries++) {
       ended = false;
       await engine.resume('x');
@@ -112,7 +130,7 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
     }
     return (await engine.get('x'))!;
   };
-  return { x, story, writes, verdict, resume };
+  return { x, story, writes, verdict, held, resume };
 }
 
 const poll: Node = { kind: 'poll', readyAfter: 3_000, every: 2_000, deadline: 60_000 };
@@ -183,6 +201,10 @@ const SAGAS: Record<string, [Tree, string]> = {
     treeOf({ a: step() }, { b: race({ c: step(), d: takes(10, { compensate: { failures: 9 } }) }) }),
     'stuck',
   ],
+  'a failure that holds, beside a wait and a retry': [
+    { ...treeOf({ a: step() }, { b: step({ execute: { ms: 20, failures: 9 } }), c: poll, d: flaky(9, 9) }), onFailure: 'hold' },
+    'stuck',
+  ],
   'a switch': [
     treeOf({ a: { kind: 'switch', chosen: 'c', tree: treeOf({ b: failing(), c: takes(10) }) } }, { d: step() }),
     'completed',
@@ -204,7 +226,7 @@ describe.each(Object.entries(SAGAS))('a saga of %s', (_, [tree, status]) => {
     return writes;
   }
 
-  it.each(['kill', 'close', 'unsubscribe', 'cutOff'] as const)(`ends ${status} after %s at any write`, async (how) => {
+  it.each(['kill', 'close', 'unsubscribe', 'cutOff', 'pause'] as const)(`ends ${status} after %s at any write`, async (how) => {
     for (let after = await countWrites(); after > 0; after--) {
       expect((await play(tree, [{ after, how }])).x.status).toBe(status);
     }
@@ -224,7 +246,8 @@ describe.each(Object.entries(SAGAS))('a saga of %s', (_, [tree, status]) => {
 });
 
 describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
-  const tree = aTree(depth, { deadlines: true });
+  const tree = aTree(depth, { deadlines: true, rates: true });
+  const holding = tree.map((it): Tree => ({ ...it, onFailure: 'hold' }));
   const aCancel = fc.option(fc.nat(15), { nil: Infinity, freq: 2 });
   const runs = (numRuns: number) => ({
     endOnFailure: true,
@@ -235,11 +258,11 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
   it('keeps every law under any series of stops and a cancel', async () => {
     const aStop = fc.record({
       after: fc.integer({ min: 1, max: 5 }),
-      how: fc.constantFrom('kill', 'close', 'unsubscribe', 'cutOff'),
+      how: fc.constantFrom('kill', 'close', 'unsubscribe', 'cutOff', 'pause'),
     });
     await fc.assert(
       fc.asyncProperty(
-        tree,
+        fc.oneof(tree, holding),
         fc.array(aStop, { maxLength: 4 }),
         aCancel,
         async (...given) => void (await play(...given)),
@@ -251,7 +274,7 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
   it('keeps every law with a crash after every write', async () => {
     const kills = Array(150).fill({ after: 1, how: 'kill' });
     await fc.assert(
-      fc.asyncProperty(tree, aCancel, async (it, cancelAfter) => void (await play(it, kills, cancelAfter))),
+      fc.asyncProperty(fc.oneof(tree, holding), aCancel, async (it, cancelAfter) => void (await play(it, kills, cancelAfter))),
       runs(40),
     );
   });
@@ -259,13 +282,14 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
   it('once it is mended and resumed, completes or has undone every step that started', async () => {
     let resumed = 0;
     await fc.assert(
-      fc.asyncProperty(tree, async (it) => {
-        const { x, story, resume } = await play(it, []);
+      fc.asyncProperty(fc.oneof(tree, holding), fc.boolean(), async (it, wantsCancel) => {
+        const { x, story, resume, held } = await play(it, []);
         if (x.status !== 'stuck') return;
         resumed++;
-        const { status, steps } = await resume();
-        const forwardOnly = story.some((record) => record.irreversible);
-        expect(status).toBe(forwardOnly ? 'completed' : 'failed');
+        const cancels = wantsCancel && x.reason === 'held';
+        const { status, steps } = await resume(cancels);
+        const forwardOnly = (held && !cancels) || story.some((record) => record.irreversible);
+        expect(status).toBe(forwardOnly ? 'completed' : cancels ? 'cancelled' : 'failed');
 
         const stepsOf = (type: string) => story.filter((record) => record.type === type).map((record) => record.step);
         const [completed, undone] = [stepsOf('stepCompleted'), stepsOf('compensationCompleted')];

@@ -1,6 +1,6 @@
 // What a saga must do, worked out from its tree and its story alone. It shares no code with the interpreter.
 import assert from 'node:assert/strict';
-import { isUnder, type Node, nodesOf, parentOf, pathsOf, type Tree } from './trees.js';
+import { isUnder, type Node, nodesOf, parentOf, pathsOf, RATE, type Tree } from './trees.js';
 
 const ENDINGS = ['completed', 'failed', 'cancelled', 'stuck'];
 const SETTLED = ['stepCompleted', 'stepFailed'];
@@ -28,6 +28,9 @@ class Judge {
   readonly undone = new Set<string>();
   readonly damage: any[] = [];
   forwardOnly = false;
+  /** A failure has stopped it, and no cancel has followed. */
+  held = false;
+  readonly rated: number[] = [];
   percent = 0;
   ending: any;
 
@@ -55,6 +58,7 @@ class Judge {
     if (it.type === 'compensationFailed') this.#fail(it.step, it, true);
     if (it.type === 'branchFailed') this.#missDeadline(it);
     if (it.type === 'cancelRequested' && !this.halted.has('')) this.halted.set('', it);
+    if (it.type === 'cancelRequested') this.held = false;
     if (it.type === 'retryStarted' && this.#is(it.step, 'stepStarted'))
       assert(!this.#stopped(it.step), `${it.step} is retried after a halt`);
     if (/^(step|compensation)(Started|Skipped|Completed|Failed)$/.test(it.type)) this.latest.set(it.step, it);
@@ -186,6 +190,7 @@ class Judge {
       'a saga gives up early',
     );
     assert(!this.forwardOnly, 'a deadline applies past an irreversible step');
+    this.held ||= this.tree.onFailure === 'hold' && branch === '' && !this.halted.has('');
     this.halted.set(branch, it);
     this.#fail(branch, it, false);
   }
@@ -193,6 +198,12 @@ class Judge {
   /** A failure halts all around it, up to the first list that may tolerate it, or race that has been won. */
   #fail(path: string, it: any, damage: boolean) {
     if (damage) this.damage.push(it);
+    const mayHold = this.tree.onFailure === 'hold' && !this.halted.has('') && this.#unitOf(path) === '';
+    this.#spread(path, it, damage);
+    this.held ||= mayHold && this.halted.has('');
+  }
+
+  #spread(path: string, it: any, damage: boolean) {
     for (const inner of outwards(path).slice(0, -1)) {
       const outer = parentOf(inner);
       const list = this.nodes.get(outer)!;
@@ -224,6 +235,7 @@ class Judge {
     const unit = this.#unitOf(step);
     assert(this.#isOwed(step) && this.#is(step, ...SETTLED), `${step} is undone twice, or without having run`);
     assert(this.#stopped(step), `${step} is undone for no reason`);
+    assert(!this.held || unit !== '', `${step} is undone in an execution that is held`);
     const unsettled = [...this.starts.keys()].filter((it) => isUnder(it, unit) && !this.settled.has(it));
     assert.deepEqual(unsettled, [], `${step} is undone before all have settled`);
 
@@ -243,7 +255,7 @@ class Judge {
     this.undone.add(step);
   }
 
-  #call({ callback, step, context, beside }: any) {
+  #call({ callback, step, context, beside, at }: any) {
     const node: any = this.nodes.get(step);
     const undoing = callback === 'compensate';
     assert(
@@ -252,6 +264,10 @@ class Judge {
     );
     assert(context.idempotencyKey.endsWith(`/${step}${undoing ? '/compensate' : ''}`), `${step} has the wrong key`);
     const saga = outwards(parentOf(step)).find((outer) => !this.#hasMembers(outer))!;
+    if (node.rate && ['execute', 'compensate', 'check'].includes(callback)) {
+      assert(at >= (this.rated.at(-RATE.count) ?? -Infinity) + RATE.per, `${step}.${callback} breaks its rate`);
+      this.rated.push(at);
+    }
     const known = this.inputs.get(saga) ?? context.input;
     assert.equal(context.input, known, `the input of ${step} has changed`);
     this.inputs.set(saga, known);
@@ -290,10 +306,11 @@ class Judge {
       [],
       'nodes have not settled',
     );
-    if (cause && !this.forwardOnly) this.#checkUndone('');
+    if (cause && !this.forwardOnly && !this.held) this.#checkUndone('');
 
     let expected = 'completed';
     if (cause) expected = cause.type === 'cancelRequested' ? 'cancelled' : 'failed';
+    if (this.held) expected = 'held';
     if (cause && this.forwardOnly) expected = 'irreversible';
     if (this.damage.length > 0) expected = this.damage.some((it) => it.abandoned) ? 'abandoned' : 'compensationFailed';
     assert.equal(ending.reason ?? ending.type, expected);
@@ -312,8 +329,8 @@ export function judge(tree: Tree, story: readonly any[], { interrupted = false, 
   try {
     for (; heard < story.length; heard++) court.hear(story[heard]);
     const verdict = court.verdict();
-    const { tolerated, winners } = court;
-    return { verdict, outputs: verdict === 'completed' ? court.outputsOf('') : undefined, tolerated, winners };
+    const { tolerated, winners, held } = court;
+    return { verdict, outputs: verdict === 'completed' ? court.outputsOf('') : undefined, tolerated, winners, held };
   } catch (cause) {
     const lineOf = ({ at = '', type, callback = '', step = '', branch = '', error }: any) =>
       `${at}\t${type} ${callback} ${step}${branch} ${error?.message ?? ''}`;

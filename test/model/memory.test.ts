@@ -42,7 +42,7 @@ async function play(tree: Tree, stop: any) {
 
 it.each([0, 1, 2])('a tree of %i levels keeps every law in memory, whenever it is stopped', async (depth) => {
   const verdicts = new Set<string>();
-  const property = fc.asyncProperty(aTree(depth, { timeouts: true }), aStop, async (tree, stop) => {
+  const property = fc.asyncProperty(aTree(depth, { timeouts: true, rates: true }), aStop, async (tree, stop) => {
     const story = await play(tree, stop);
     const { verdict, outputs, tolerated, winners } = judge(tree, story);
     verdicts.add(verdict).add(tolerated.size > 0 ? 'tolerated' : verdict);

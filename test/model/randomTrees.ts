@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Node, Tree } from './trees.js';
+import { type Node, RATE, type Tree } from './trees.js';
 
 /** What the random trees may hold. */
 export interface Variety {
@@ -7,6 +7,7 @@ export interface Variety {
   timeouts?: boolean;
   /** Deadlines of sagas, which only a stored log shows. */
   deadlines?: boolean;
+  rates?: boolean;
 }
 
 const oneIn = (n: number) => fc.nat(n - 1).map((it) => it === n - 1);
@@ -27,12 +28,14 @@ function aNode(depth: number, variety: Variety, isAlone: boolean): fc.Arbitrary<
     abortGrace: variety.timeouts ? fc.constantFrom(2, 5_000, 5_000) : fc.constant(5_000),
     retry: seldom(fc.record({ count: fc.integer({ min: 1, max: 2 }), delay: seldom(aSpan, 2) }), 2),
   };
+  const rate = variety.rates ? { rate: seldom(fc.constant(RATE), 3) } : {};
   const common = { skipped: oneIn(12), weight: fc.nat(3) };
   const kind = <K extends string>(name: K) => ({ kind: fc.constant(name), ...common });
 
   const step = fc.record({
     ...kind('step'),
     ...policy,
+    ...rate,
     execute: aWork(4),
     beforeExecute: seldom(aWork(12), 6),
     onComplete: seldom(aWork(12), 6),
@@ -44,7 +47,7 @@ function aNode(depth: number, variety: Variety, isAlone: boolean): fc.Arbitrary<
   });
   const wait = fc.oneof(
     fc.record({ ...kind('sleep'), due: aSpan }),
-    fc.record({ ...kind('poll'), readyAfter: aSpan, every: fc.constantFrom(300, 1_400), deadline: seldom(aSpan, 3) }),
+    fc.record({ ...kind('poll'), ...rate, readyAfter: aSpan, every: fc.constantFrom(300, 1_400), deadline: seldom(aSpan, 3) }),
     fc.record({ ...kind('waitFor'), signalAt: aSpan, deadline: seldom(aSpan, 2), fallback: fc.boolean() }),
   );
   const leaves = [

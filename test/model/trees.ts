@@ -13,7 +13,10 @@ export interface Policy {
   retry?: { count: number; delay?: number };
 }
 
-export type Node = { skipped?: boolean; weight?: number } & (
+/** The one rate that a step or poll may name. A turn may be near enough to keep the slot, or be parked. */
+export const RATE = { name: 'rate', count: 2, per: 700 };
+
+export type Node = { skipped?: boolean; weight?: number; rate?: typeof RATE } & (
   | ({
       kind: 'step';
       execute: Work;
@@ -42,6 +45,8 @@ export type Node = { skipped?: boolean; weight?: number } & (
 export interface Tree {
   stages: Record<string, Node>[];
   deadline?: number;
+  /** Only the root has it. */
+  onFailure?: 'hold';
   /** Whether it has a schema, and whether that answers with a promise. */
   schema?: 'plain' | 'promise';
 }
