@@ -48,7 +48,9 @@ export class Stage {
       .map((stage) => Object.entries(stage))
       .reduce(
         (saga, nodes) => (nodes.length > 1 ? saga.parallel((it: any) => nodes.reduce(add, it)) : add(saga, nodes[0])),
-        defineSaga(this.name, { deadline, onFailure }).input(schema && { '~standard': { version: 1, validate } }) as any,
+        defineSaga(this.name, { deadline, onFailure }).input(
+          schema && { '~standard': { version: 1, validate } },
+        ) as any,
       );
   }
 

@@ -108,7 +108,8 @@ async function play(tree: Tree, stops: readonly Stop[], cancelAfter = Infinity) 
 
   // A signal that was accepted beats the deadline, but for one that came after it, for a `resume`.
   const missed = story.filter((it) => it.error?.name === 'DeadlineError' || /^fallback/.test(it.output));
-  if (!story.some((it) => it.irreversible || it.hold)) expect(missed.filter(({ step }) => accepted.includes(step))).toEqual([]);
+  if (!story.some((it) => it.irreversible || it.hold))
+    expect(missed.filter(({ step }) => accepted.includes(step))).toEqual([]);
 
   // A signal that was accepted for a member wins its race, unless another came first or the execution had stopped.
   for (const [path, winner] of winners) {
@@ -202,7 +203,10 @@ const SAGAS: Record<string, [Tree, string]> = {
     'stuck',
   ],
   'a failure that holds, beside a wait and a retry': [
-    { ...treeOf({ a: step() }, { b: step({ execute: { ms: 20, failures: 9 } }), c: poll, d: flaky(9, 9) }), onFailure: 'hold' },
+    {
+      ...treeOf({ a: step() }, { b: step({ execute: { ms: 20, failures: 9 } }), c: poll, d: flaky(9, 9) }),
+      onFailure: 'hold',
+    },
     'stuck',
   ],
   'a switch': [
@@ -226,11 +230,14 @@ describe.each(Object.entries(SAGAS))('a saga of %s', (_, [tree, status]) => {
     return writes;
   }
 
-  it.each(['kill', 'close', 'unsubscribe', 'cutOff', 'pause'] as const)(`ends ${status} after %s at any write`, async (how) => {
-    for (let after = await countWrites(); after > 0; after--) {
-      expect((await play(tree, [{ after, how }])).x.status).toBe(status);
-    }
-  });
+  it.each(['kill', 'close', 'unsubscribe', 'cutOff', 'pause'] as const)(
+    `ends ${status} after %s at any write`,
+    async (how) => {
+      for (let after = await countWrites(); after > 0; after--) {
+        expect((await play(tree, [{ after, how }])).x.status).toBe(status);
+      }
+    },
+  );
 
   it(`ends ${status} when every worker dies at its first write`, async () => {
     expect((await play(tree, Array(40).fill({ after: 1, how: 'kill' }))).x.status).toBe(status);
@@ -274,7 +281,11 @@ describe.each([0, 1, 2])('any tree of %i levels', (depth) => {
   it('keeps every law with a crash after every write', async () => {
     const kills = Array(150).fill({ after: 1, how: 'kill' });
     await fc.assert(
-      fc.asyncProperty(fc.oneof(tree, holding), aCancel, async (it, cancelAfter) => void (await play(it, kills, cancelAfter))),
+      fc.asyncProperty(
+        fc.oneof(tree, holding),
+        aCancel,
+        async (it, cancelAfter) => void (await play(it, kills, cancelAfter)),
+      ),
       runs(40),
     );
   });

@@ -47,7 +47,13 @@ function aNode(depth: number, variety: Variety, isAlone: boolean): fc.Arbitrary<
   });
   const wait = fc.oneof(
     fc.record({ ...kind('sleep'), due: aSpan }),
-    fc.record({ ...kind('poll'), ...rate, readyAfter: aSpan, every: fc.constantFrom(300, 1_400), deadline: seldom(aSpan, 3) }),
+    fc.record({
+      ...kind('poll'),
+      ...rate,
+      readyAfter: aSpan,
+      every: fc.constantFrom(300, 1_400),
+      deadline: seldom(aSpan, 3),
+    }),
     fc.record({ ...kind('waitFor'), signalAt: aSpan, deadline: seldom(aSpan, 2), fallback: fc.boolean() }),
   );
   const leaves = [

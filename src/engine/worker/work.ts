@@ -94,7 +94,9 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
 
     const ticking = ticks(context, period, emit).pipe(takeUntil(merge(closing, ended)));
 
-    const keeping = merge(keeper.upkeep(), listenForNews(context, keeper, period), rates.serving).pipe(ignoreElements());
+    const keeping = merge(keeper.upkeep(), listenForNews(context, keeper, period), rates.serving).pipe(
+      ignoreElements(),
+    );
 
     return merge(merge(events, keeping, windingDown).pipe(takeUntil(ended)), claiming, ticking);
   });

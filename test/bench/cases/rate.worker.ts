@@ -19,4 +19,6 @@ const store: Store = {
 
 process.on('disconnect', () => process.exit());
 process.on('message', () => process.send?.(writes));
-createEngine({ sagas: [saga], store }).work({ maxConcurrent: 50 }).subscribe();
+createEngine({ sagas: [saga], store })
+  .work({ maxConcurrent: 50 })
+  .subscribe();

@@ -22,11 +22,16 @@ class Pausing extends Site {
 }
 
 describe('a pause', () => {
-  it.each([200, 5 * SECOND])('lets an attempt of %i ms finish, even an interruptible one, and starts no other', async (takes) => {
-    const site = new Pausing();
-    const saga = job().step('a', site.step({ takes, interruptible: true })).step('b', site.step());
-    expect(await site.around(saga)).toMatchObject({ calls: [['a'], ['b']], status: 'completed' });
-  });
+  it.each([200, 5 * SECOND])(
+    'lets an attempt of %i ms finish, even an interruptible one, and starts no other',
+    async (takes) => {
+      const site = new Pausing();
+      const saga = job()
+        .step('a', site.step({ takes, interruptible: true }))
+        .step('b', site.step());
+      expect(await site.around(saga)).toMatchObject({ calls: [['a'], ['b']], status: 'completed' });
+    },
+  );
 
   it('holds a retry, and spends none', async () => {
     const site = new Pausing();
@@ -40,11 +45,17 @@ describe('a pause', () => {
     const saga = job()
       .step('a', site.step())
       .step('b', { execute: fail(), compensate, compensateConfig: { retry: 1 } });
-    expect((await site.around(saga)).calls).toEqual([['a', 'undo b'], ['undo b', 'undo a']]);
+    expect((await site.around(saga)).calls).toEqual([
+      ['a', 'undo b'],
+      ['undo b', 'undo a'],
+    ]);
   });
 
   it('stores a cancel, and a signal, for afterwards', async () => {
-    for (const [method, args, after] of [['cancel', [], 'undo a'], ['signal', ['w', 1], 'b']] as const) {
+    for (const [method, args, after] of [
+      ['cancel', [], 'undo a'],
+      ['signal', ['w', 1], 'b'],
+    ] as const) {
       const site = new Pausing();
       const saga = job().step('a', site.step()).waitFor('w').step('b', site.step());
       const { calls } = await site.around(saga, {}, () => site.client[method]('x', ...args));
@@ -54,7 +65,9 @@ describe('a pause', () => {
 
   it('lets a deadline run on', async () => {
     const site = new Pausing();
-    const saga = job({ deadline: 30 * SECOND }).step('a', site.step({ takes: 200 })).step('b', site.step());
+    const saga = job({ deadline: 30 * SECOND })
+      .step('a', site.step({ takes: 200 }))
+      .step('b', site.step());
     expect(await site.around(saga)).toMatchObject({ calls: [['a'], ['undo a']], status: 'failed' });
   });
 

@@ -55,19 +55,34 @@ describe('a rate in the engine', () => {
     await site.run(2 * MINUTE);
     expect(await site.get('quick0')).toMatchObject({ status: 'completed' });
     await site.run(3 * HOUR);
-    expect([site.times.map((at) => Math.floor(at / MINUTE)), hooks]).toEqual([[0, 60, 120], [0, 1, 2]]);
+    expect([site.times.map((at) => Math.floor(at / MINUTE)), hooks]).toEqual([
+      [0, 60, 120],
+      [0, 1, 2],
+    ]);
     expect(await site.get('job2')).toMatchObject({ status: 'completed', steps: [{ attempts: 1 }] });
   });
 
   it.each([
     ['step', (site: Cloud, options: object) => job().step('a', site.step({ result: fail(), ...options })), 4],
-    ['poll', (site: Cloud, options: object) => job().poll('a', { check: site.callback(fail()), every: 1, ...options }), 3],
+    [
+      'poll',
+      (site: Cloud, options: object) => job().poll('a', { check: site.callback(fail()), every: 1, ...options }),
+      3,
+    ],
   ])('counts the retries of a %s, which keep their count while they are parked', async (_, define, calls) => {
     const site = new Cloud();
     await site.begin(define(site, { retry: 2, rate: { ...rate, count: 1, per: 5 * SECOND } }));
     await site.run(MINUTE);
     expect([site.times.length, site.busiest(5 * SECOND)]).toEqual([calls, 1]);
     expect(await site.get()).toMatchObject({ status: 'failed', steps: [{ attempts: 3 }] });
+  });
+
+  it('gives the items of one execution their turns, and parks it between them', async () => {
+    const site = new Cloud();
+    const saga = job().step('a', site.step({ rate: { ...rate, per: 5 * SECOND } }));
+    const host = await site.begin(job().each('e', { saga, items: () => numbers(40), maxConcurrent: 40 }));
+    await site.run(16 * SECOND);
+    expect([site.times.length, site.busiest(5 * SECOND), countOf([host], 'park')]).toEqual([40, 10, 3]);
   });
 
   it('is kept after an outage in which every turn has passed', async () => {

@@ -37,7 +37,11 @@ const PATIENCE = 1_000;
 const MOST_ENTRIES = 60;
 
 /** Judges the askers of a visit in their order, and gives the ledger that must be stored for that to hold. */
-export function visitLedger(ledger: Ledger, { count, per }: Rate, visit: Visit): { ledger: Ledger; verdicts: Verdict[] } {
+export function visitLedger(
+  ledger: Ledger,
+  { count, per }: Rate,
+  visit: Visit,
+): { ledger: Ledger; verdicts: Verdict[] } {
   const { holder, earliest: now, latest, made } = visit;
   const starts = ledger.starts
     .map((entry): Starts => (entry[2] === holder ? [made.by + per, made.count] : entry))
@@ -68,7 +72,7 @@ export function visitLedger(ledger: Ledger, { count, per }: Rate, visit: Visit):
 /** Adds the first turn from `soonest` on to `turns`, and gives it. */
 function book(turns: Starts[], count: number, span: number, soonest: number): number {
   let turn = soonest;
-  for (let over = sizeOf(turns) - count + 1; over > 0; ) {
+  for (let over = sizeOf(turns) - count + 1; over > 0;) {
     const [until, size] = turns.shift() as Starts;
     if (size > over) turns.unshift([until, size - over]);
     over -= size;
