@@ -4,7 +4,15 @@ import { brand } from '../support/brand.js';
 import { unsubscribeQuietly } from '../support/teardown.js';
 import { after } from '../support/timers.js';
 import { isPromiseLike } from '../support/trigger.js';
-import { currentOwner, type Owner, subscriptionsSoFar, swapOwner } from '../support/windDown.js';
+import {
+  beginningWindDown,
+  currentParent,
+  type Listener,
+  type Parent,
+  subscriptionsSoFar,
+  swapParent,
+  WindDown,
+} from '../support/WindDown.js';
 import type { AttemptSpan } from './Telemetry.js';
 import { toObservableWork } from './work.js';
 
@@ -62,7 +70,7 @@ interface Stop {
  * It uses callbacks, so that plain and Observable work involves no promise, and runs in virtual time.
  * It is over once its work has ended, and the operators of ours that the work subscribed to have wound down.
  */
-export class Attempt implements Owner {
+export class Attempt implements Parent {
   /** 1 for the first attempt. */
   readonly number: number;
   readonly began = subscriptionsSoFar();
@@ -72,6 +80,8 @@ export class Attempt implements Owner {
   observed = false;
   /** Set by a caller for whom what a promise gives is the result, even an Observable, as it is for `mergeMap`. */
   literal = false;
+  /** Cleared by a caller that must hear of a failure at once, whatever other pipelines are rolling back. */
+  awaitsStrays = true;
 
   readonly #caller: AttemptCaller;
   readonly #deadlines: Deadlines;
@@ -87,6 +97,9 @@ export class Attempt implements Owner {
   /** How many calls into the work are on the stack. Until they return, it cannot be torn down. */
   #depth = 0;
   #openWindDowns = 0;
+  /** Its wind-downs that are open, or that have abandoned work. Strays do not count, since they may be another's. */
+  #unfinished = 0;
+  #abortedBy: WindDown | undefined;
   #timeoutTimer: Subscription | undefined;
   #graceTimer: Subscription | undefined;
   #span: AttemptSpan | undefined;
@@ -139,11 +152,13 @@ export class Attempt implements Owner {
     this.#interrupt({ reason: error, fatal: true, grace: this.#deadlines.abortGrace });
   }
 
-  awaitWindDown(): (() => void) | undefined {
+  awaitWindDown(isStray: boolean): Listener | undefined {
     if (this.#phase === 'reported' || this.#grace === NO_GRACE) return undefined;
     this.#openWindDowns++;
-    return () => {
-      if (--this.#openWindDowns === 0 && this.#phase === 'windingDown') this.#report();
+    if (!isStray) this.#unfinished++;
+    return (abandoned) => {
+      if (!isStray && !abandoned) this.#unfinished--;
+      if (--this.#openWindDowns === 0 && this.#phase === 'windingDown') this.#stopWaiting();
     };
   }
 
@@ -152,18 +167,19 @@ export class Attempt implements Owner {
   }
 
   /** Begins a call into the work. An attempt that waits for nothing leaves the wind-downs to the one around it. */
-  #enter(): Owner | undefined {
+  #enter(): Parent | undefined {
     this.#depth++;
-    return this.#grace === NO_GRACE ? currentOwner() : swapOwner(this);
+    return this.#grace === NO_GRACE ? currentParent() : swapParent(this);
   }
 
-  #leave(outer: Owner | undefined): void {
-    swapOwner(outer);
+  #leave(outer: Parent | undefined): void {
+    swapParent(outer);
     if (--this.#depth === 0 && this.#phase === 'ended') this.#tearDown();
   }
 
   #interrupt(stop: Stop): void {
-    if (this.#phase === 'windingDown' && stop.grace === NO_GRACE) this.#abandon();
+    if (stop.grace !== NO_GRACE) this.#abortedBy ??= beginningWindDown();
+    else if (this.#phase === 'windingDown') this.#stopWaiting();
     if (this.#outcome) return;
     const earlier = this.#stop;
     if (!earlier || (stop.fatal && !earlier.fatal)) this.#stop = stop;
@@ -225,11 +241,11 @@ export class Attempt implements Owner {
 
   /** What a value sets off downstream is not this attempt's work. */
   #emit(value: unknown): void {
-    const owner = swapOwner(undefined);
+    const outer = swapParent(undefined);
     try {
       this.#caller.emitted?.(value);
     } finally {
-      swapOwner(owner);
+      swapParent(outer);
     }
   }
 
@@ -263,20 +279,25 @@ export class Attempt implements Owner {
       unsubscribeQuietly(subscription);
       return this.#leave(outer);
     }
-    if (this.#openWindDowns === 0 || this.#outcome?.type === 'abandoned') return this.#report();
+    const { type } = this.#outcome as Outcome;
+    if (type === 'abandoned') return this.#report();
+    if (type === 'failed' && this.awaitsStrays) WindDown.awaitStrays(this);
+    if (this.#openWindDowns === 0) return this.#stopWaiting();
     this.#phase = 'windingDown';
     this.#context ??= captureContext();
     this.#startGrace(this.#grace);
   }
 
   #startGrace(grace: number): void {
-    if (grace === NO_GRACE) this.#abandon();
-    else this.#graceTimer ??= after(grace, this.#scheduler, () => this.#abandon());
+    if (grace === NO_GRACE) this.#stopWaiting();
+    else this.#graceTimer ??= after(grace, this.#scheduler, () => this.#stopWaiting());
   }
 
-  /** Stops waiting. A result that the work has already given still counts. */
-  #abandon(): void {
+  /** Abandons whatever of its work still goes on. A result that the work has already given still counts. */
+  #stopWaiting(): void {
     const outcome = this.#outcome;
+    if (outcome && this.#unfinished === 0) return this.#report();
+    if (this.#abortedBy) this.#abortedBy.abandoned = true;
     if (outcome?.type === 'fulfilled') return this.#report();
     const cause = outcome ? outcome.error : this.#stop?.reason;
     this.#outcome = undefined;

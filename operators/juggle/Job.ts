@@ -59,9 +59,10 @@ export class Job<T> extends RankedWaiter implements RetryingCaller {
   }
 
   call(attempt: Attempt): unknown {
-    const { project } = this.#host.settings;
+    const { project, policy } = this.#host.settings;
     const work = project(this.#input, this.#index, contextOf({ signal: attempt, attempt: attempt.number }));
     attempt.literal = true;
+    attempt.awaitsStrays = policy.retry.count > 0;
     if (isPromiseLike(work)) return work;
     const values = toObservableWork(work) ?? from(work);
     return new Observable((inner) => values.subscribe((this.#inner = inner)));

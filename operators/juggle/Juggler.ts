@@ -7,7 +7,7 @@ import { lineFor, standingOf } from '../line/order.js';
 import type { RankedLine } from '../line/RankedLine.js';
 import { limitsOf } from '../support/limit.js';
 import { subscribeUnder } from '../support/teardown.js';
-import { noteSubscription } from '../support/windDown.js';
+import { WindDown } from '../support/WindDown.js';
 import type { Settings } from './config.js';
 import { InOrder } from './InOrder.js';
 import { Job, type JobHost } from './Job.js';
@@ -27,12 +27,11 @@ export class Juggler<T> implements JobHost<T> {
   readonly #subscriber: Subscriber<unknown>;
   readonly #inOrder: InOrder<T> | undefined;
   readonly #fail = (error: unknown): void => this.#subscriber.error(error);
+  readonly #windDown = new WindDown();
   #index = 0;
   #pausedForGood = false;
   /** Ends the stream. It is set once the inputs are over. */
   #end: (() => void) | undefined;
-  /** Tell the attempts around this subscription that its aborted jobs have ended. */
-  #awaiting: (() => void)[] = [];
 
   constructor(settings: Settings<T>, subscriber: Subscriber<unknown>) {
     const { owner, scheduler } = settings;
@@ -42,8 +41,7 @@ export class Juggler<T> implements JobHost<T> {
     this.#subscriber = subscriber;
     if (settings.maxHeldBack) this.#inOrder = new InOrder((value) => subscriber.next(value));
 
-    const beginWindDown = noteSubscription();
-    subscriber.add(() => this.#abortAll(beginWindDown));
+    subscriber.add(() => this.line.size > 0 && this.#windDown.begin((hasParent) => this.#abortAll(hasParent)));
     const limits = limitsOf(owner, maxConcurrent, () => (this.#pausedForGood = true));
     subscribeUnder(subscriber, limits, {
       next: (limit) => {
@@ -96,7 +94,7 @@ export class Juggler<T> implements JobHost<T> {
     // A job that failed keeps its slot while the subscriber hears, so that nothing else starts.
     if (outcome.type !== 'fulfilled') this.#fail(outcome.error);
     this.line.remove(job);
-    if (this.#subscriber.closed) return this.#tellIfWoundDown();
+    if (this.#subscriber.closed) return this.#endIfWoundDown();
     this.#inOrder?.ended();
     if (!job.starting) this.advance();
   }
@@ -107,20 +105,19 @@ export class Juggler<T> implements JobHost<T> {
     return inOrder && inOrder.heldBack >= this.settings.maxHeldBack ? inOrder.jobs.first : undefined;
   }
 
-  #abortAll(beginWindDown: () => (() => void)[]): void {
+  #abortAll(hasParent: boolean): void {
     const { line } = this;
-    if (line.size === 0) return;
     const reason = new DOMException('The result is no longer needed', 'AbortError');
-    this.#awaiting = beginWindDown();
-    const grace = this.#awaiting.length > 0 ? this.settings.policy.abortGrace : NO_GRACE;
+    // If nobody needs to know how aborted work ends, no timer waits for it.
+    const grace = hasParent ? this.settings.policy.abortGrace : NO_GRACE;
     for (const job of line.list()) {
       if (job.hasSlot) job.abort(reason, grace);
       else line.remove(job);
     }
-    this.#tellIfWoundDown();
+    this.#endIfWoundDown();
   }
 
-  #tellIfWoundDown(): void {
-    if (this.line.size === 0) for (const tell of this.#awaiting.splice(0)) tell();
+  #endIfWoundDown(): void {
+    if (this.line.size === 0) this.#windDown.end();
   }
 }

@@ -1,14 +1,14 @@
 import { from, Observable, type SchedulerLike, Subject, type Subscriber, Subscription } from 'rxjs';
-import type { Ending, TraceTask } from '../attempt/Telemetry.js';
+import type { TraceTask } from '../attempt/Telemetry.js';
 import { LimiterFullError } from '../line/LimiterFullError.js';
 import { adapt, type MaxConcurrent, pausedForGoodError } from '../line/maxConcurrent.js';
-import { RankedLine, RankedWaiter, type Standing } from '../line/RankedLine.js';
+import { RankedLine, type Standing } from '../line/RankedLine.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { captureContext, runInContext } from '../support/asyncContext.js';
 import { aDelay, check, finite } from '../support/check.js';
 import { limitsOf } from '../support/limit.js';
-import { subscribeUnder } from '../support/teardown.js';
 import { after, steadyNow } from '../support/timers.js';
+import { Call } from './Call.js';
 import { LimiterClearedError } from './errors.js';
 import type { Holds } from './Holds.js';
 
@@ -20,19 +20,6 @@ export interface LimiterState {
   readonly maxConcurrent: number;
   /** Why nothing starts. `'rate'` and `'maxConcurrent'` show only while something waits. */
   readonly heldBy: 'pause' | 'breaker' | 'rate' | 'maxConcurrent' | undefined;
-}
-
-/** One subscription to `withLimiter`. */
-class Call extends RankedWaiter {
-  readonly work: Observable<unknown>;
-  readonly subscriber: Subscriber<unknown>;
-  readonly context = captureContext();
-
-  constructor(work: Observable<unknown>, subscriber: Subscriber<unknown>) {
-    super();
-    this.work = work;
-    this.subscriber = subscriber;
-  }
 }
 
 /**
@@ -111,10 +98,10 @@ export class Permits {
     const refusal = this.#refusal();
     if (refusal) return subscriber.error(refusal.error);
     if (this.#isFull()) return subscriber.error(new LimiterFullError(this.#maxWaiting));
-    const call = new Call(work, subscriber);
+    const call = new Call(work, subscriber, this.#loop);
     this.#loop.run(() => {
       this.#line.join(call, standing, 'withLimiter', (error) => subscriber.error(error));
-      subscriber.add(() => call.hasSlot || this.#leave(() => this.#line.remove(call)));
+      subscriber.add(() => call.link && this.#leave(() => (call.hasSlot ? call.abort() : this.#line.remove(call))));
     });
   }
 
@@ -147,45 +134,15 @@ export class Permits {
   }
 
   #start(call: Call): void {
-    const { work, subscriber } = call;
-    const loop = this.#loop;
     const tellHolds = this.#holds.start();
     const trace = this.#traceTask?.(undefined, 0);
     const span = trace?.attempt(1);
-    // A subscriber that leaves at a value, as `firstValueFrom` does, has had its answer.
-    let leavesAtValue = false;
-
-    // The permit is free before the subscriber hears, so that what it subscribes next is not refused.
-    const free = (ending: Ending): void => {
+    call.start(this.#scheduler, (ending) => {
       this.#line.remove(call);
       span?.end(ending);
       trace?.end(ending);
       tellHolds(ending);
-    };
-    const fail = (error: unknown): void => {
-      try {
-        free({ type: 'failed', error });
-      } catch (fault) {
-        return subscriber.error(fault);
-      }
-      subscriber.error(error);
-    };
-
-    subscribeUnder(subscriber, work, {
-      next: (value) =>
-        loop.run(() => {
-          leavesAtValue = true;
-          subscriber.next(value);
-          leavesAtValue = subscriber.closed;
-        }),
-      error: (error: unknown) => loop.run(() => fail(error)),
-      complete: () =>
-        loop.run(() => {
-          free({ type: 'fulfilled' });
-          subscriber.complete();
-        }),
     });
-    subscriber.add(() => call.link && this.#leave(() => free({ type: leavesAtValue ? 'fulfilled' : 'aborted' })));
   }
 
   #leave(change?: () => void): void {

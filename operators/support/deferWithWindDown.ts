@@ -1,10 +1,10 @@
 import { defer, Observable, ReplaySubject } from 'rxjs';
-import { noteSubscription } from './windDown.js';
+import { WindDown } from './WindDown.js';
 
 /** Emits when the subscriber has left. */
 export interface Unsubscribed extends Observable<void> {
   /** Whether an attempt waits for the wind-down to end. */
-  readonly awaited: boolean;
+  readonly hasParent: boolean;
 }
 
 /**
@@ -16,23 +16,23 @@ export function deferWithWindDown<T>(
   afterwards?: (value: T) => void,
 ): Observable<T> {
   return new Observable<T>((subscriber) => {
-    const unsubscribed = Object.assign(new ReplaySubject<void>(1), { awaited: false });
-    const beginWindDown = noteSubscription();
+    const unsubscribed = Object.assign(new ReplaySubject<void>(1), { hasParent: false });
+    const windDown = new WindDown();
     let ended = false;
-    let awaiting: (() => void)[] = [];
     const end = (notify: () => void): void => {
       ended = true;
       unsubscribed.complete();
       notify();
-      for (const tell of awaiting) tell();
+      windDown.end();
     };
 
     // Added first, since the subscriber may leave while `start`'s stream is still being subscribed.
     subscriber.add(() => {
       if (ended) return;
-      awaiting = beginWindDown();
-      unsubscribed.awaited = awaiting.length > 0;
-      unsubscribed.next();
+      windDown.begin((hasParent) => {
+        unsubscribed.hasParent = hasParent;
+        unsubscribed.next();
+      });
     });
 
     defer(() => start(unsubscribed)).subscribe({

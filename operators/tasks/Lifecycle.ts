@@ -49,12 +49,12 @@ export class Lifecycle<T> {
     this.close();
   }
 
-  /** Closes and aborts everything, because the subscriber has left. An attempt around it may have `awaited` the end. */
-  leave(awaited: boolean): void {
+  /** Closes and aborts everything, because the subscriber has left. `hasParent` says that an attempt waits for the end. */
+  leave(hasParent: boolean): void {
     const { settings, loop } = this.#parts;
     loop.run(() => {
       // If nobody needs to know how aborted work ends, no timer waits for it.
-      this.#abort(awaited || settings.release ? settings.policy.abortGrace : NO_GRACE);
+      this.#abort(hasParent || settings.release ? settings.policy.abortGrace : NO_GRACE);
       this.close();
       this.#closeTimer?.unsubscribe();
     });

@@ -124,7 +124,7 @@ function steer<T>(
   };
 
   lifecycle.closing.subscribe(onClosing);
-  abort.subscribe(() => lifecycle.leave(abort.awaited));
+  abort.subscribe(() => lifecycle.leave(abort.hasParent));
   const interventions = intervene?.(parts).subscribe();
   merge(
     fromTrigger(settings.close).pipe(tap(close)),

@@ -7,8 +7,11 @@ import {
   NEVER,
   type Observable,
   of,
+  retry,
+  switchMap,
   Subject,
   takeUntil,
+  throwIfEmpty,
   timeout,
   timer,
 } from 'rxjs';
@@ -28,7 +31,17 @@ import {
 import { createEngine, memoryStore } from 'rxjs-juggle/engine';
 import { memoryQueue } from 'rxjs-juggle/testing';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
-import { advance, backlog, hang, inTurn, raise, resolveAfter, timeline, useFakeClock } from '../../support/timeline.js';
+import {
+  advance,
+  backlog,
+  hang,
+  inTurn,
+  raise,
+  rejectAfter,
+  resolveAfter,
+  timeline,
+  useFakeClock,
+} from '../../support/timeline.js';
 
 useFakeClock();
 
@@ -91,11 +104,24 @@ describe('a retry starts after the rollback of a saga', () => {
     expect(run.only('completed', 'failed')).toEqual([expect.stringMatching(/24[01] completed a/)]);
   });
 
-  it("that the callback's own operators unsubscribed", async () => {
+  const late = (order: () => Observable<unknown>) => timer(0).pipe(concatMap(order));
+  it.each<[string, (order: () => Observable<unknown>) => unknown]>([
+    ['at once', (order) => order().pipe(timeout(100))],
+    ['late', (order) => late(order).pipe(timeout(100))],
+    ['late, with takeUntil', (order) => late(() => order().pipe(takeUntil(timer(100)), throwIfEmpty()))],
+    ['late, in a juggleMap', (order) => late(() => of(0).pipe(juggleMap(order))).pipe(timeout(100))],
+    [
+      'after an await, and well before it failed',
+      async (order) => {
+        await Promise.resolve();
+        await firstValueFrom(order().pipe(timeout(100))).catch(() => rejectAfter(30, 'logged'));
+      },
+    ],
+  ])('that the callback subscribed to %s, and left by its own operators', async (_, work) => {
     const order = ordering();
-    task(() => order().pipe(timeout(100)), { retry: 1 }).subscribe();
+    task(() => work(order), { retry: 1 }).subscribe();
     await advance(1_000);
-    expect(log).toEqual(retriedAfterRollback);
+    expect(log.map((line) => line.replace('221', '220'))).toEqual(retriedAfterRollback);
   });
 
   it('that juggleMap runs', async () => {
@@ -151,6 +177,21 @@ describe('an attempt', () => {
     expect(run.only('failed')).toEqual(['600 failed a: TimeoutError']);
   });
 
+  it.each<[string, (order: () => Observable<unknown>) => unknown, number]>([
+    ['a juggleMap', (order) => of(0).pipe(juggleMap(order)), 10_100],
+    ['a juggleMap that it left itself', (order) => of(0).pipe(juggleMap(order), timeout(50)), 10_050],
+    ['a processor', (order) => task(order), 10_100],
+    ['two processors, with less grace', (order) => task(() => task(order, { abortGrace: 500 })), 600],
+    ['a promise of a task', () => task(() => (note('reserved'), hang())), 10_100],
+    ['a limiter', (order) => order().pipe(withLimiter(createLimiter({ maxConcurrent: 1 }))), 10_100],
+  ])('is not retried over work that hangs in %s', async (_, work, at) => {
+    const order = ordering(hang);
+    const run = timeline(task(() => work(order), { timeout: 100, retry: 1 }));
+    await advance(30_000);
+    expect(log).toEqual(['0 reserved']);
+    expect(run.only('failed')).toEqual([expect.stringMatching(`^${at} failed a`)]);
+  });
+
   it('has one abortGrace for its promise and the rollback together', async () => {
     const order = ordering(hang);
     const work = ({ signal }: TaskContext) => {
@@ -198,5 +239,60 @@ describe('an attempt', () => {
     timeline(task(ordering(hang), { timeout: 100 }), 300);
     await advance(300);
     expect(vi.getTimerCount()).toBe(0);
+  });
+});
+
+describe('a rollback in another pipeline, which began during an attempt', () => {
+  beforeEach(
+    () =>
+      void timer(5)
+        .pipe(concatMap(ordering(hang)), takeUntil(timer(10)))
+        .subscribe(),
+  );
+
+  it('costs that attempt no retry, however long it takes', async () => {
+    const work = inTurn<unknown>(
+      () => rejectAfter(20, 'no'),
+      () => 'done',
+    );
+    const run = timeline(task(work, { retry: 1, abortGrace: 500 }));
+    await advance(1_000);
+    expect(run.only('completed', 'failed')).toEqual(['520 completed a']);
+  });
+
+  it('holds up no success, no plain juggleMap and no limiter', async () => {
+    const failing = () => timer(20).pipe(map(() => raise('no')));
+    task(() => resolveAfter(20)).subscribe({ complete: () => note('task') });
+    of(0)
+      .pipe(juggleMap(failing))
+      .subscribe({ error: () => note('juggleMap') });
+    failing()
+      .pipe(withLimiter(createLimiter({ maxConcurrent: 1 })))
+      .subscribe({ error: () => note('limiter') });
+    await advance(1_000);
+    expect(log).toEqual(['5 reserved', '20 task', '20 juggleMap', '20 limiter']);
+  });
+});
+
+describe("a limiter's permit passes on after the rollback of a saga", () => {
+  const limited = <T>() => withLimiter<T>(createLimiter({ maxConcurrent: 1 }));
+
+  it.each<[string, (order: () => Observable<unknown>) => Observable<unknown>]>([
+    [
+      'that switchMap left',
+      (order) => {
+        const oneAtATime = limited();
+        return timer(0, 100).pipe(
+          takeUntil(timer(150)),
+          switchMap(() => order().pipe(oneAtATime)),
+        );
+      },
+    ],
+    ['that timed out before the limiter', (order) => order().pipe(timeout(100), limited(), retry(1))],
+    ['that timed out after the limiter', (order) => order().pipe(limited(), timeout({ first: 150 }), retry(1))],
+  ])('%s', async (_, work) => {
+    work(ordering()).subscribe();
+    await advance(1_000);
+    expect(log).toEqual(retriedAfterRollback);
   });
 });

@@ -74,7 +74,7 @@ describe('maxConcurrent', () => {
       .pipe(limited)
       .subscribe();
     first.complete();
-    expect(log).toEqual(['completed', 'torn down', 'next']);
+    expect(log).toEqual(['torn down', 'completed', 'next']);
   });
 
   it('passes a permit on at once when a value makes the subscriber leave', () => {
@@ -97,7 +97,7 @@ describe('maxConcurrent', () => {
     const { starts, job } = jobs(createLimiter({ maxConcurrent: 1 }));
     const subscription = job(new Observable(() => () => expect.fail('teardown'))).subscribe();
     job().subscribe();
-    expect(() => subscription.unsubscribe()).toThrow('teardown');
+    subscription.unsubscribe();
     await advance(1);
     expect(starts).toHaveLength(2);
   });
