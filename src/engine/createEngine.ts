@@ -14,12 +14,14 @@ import {
 import { createContext } from './context/EngineContext.js';
 import { Catalog } from './context/Catalog.js';
 import { createInsight, INSIGHT } from './context/insight.js';
-import { cancel, discard, resume } from './calls/control.js';
+import { cancel } from './calls/cancel.js';
 import { count } from './calls/count.js';
+import { discard } from './calls/discard.js';
 import { history } from './calls/history.js';
 import { limits, setLimit } from './calls/limits.js';
 import { list } from './calls/list.js';
 import { prune } from './calls/prune.js';
+import { resume } from './calls/resume.js';
 import { schedule, schedules, unschedule } from './calls/schedules.js';
 import { submitMany } from './calls/submitMany.js';
 import { checkCodec } from './encoding/Codec.js';
