@@ -17,10 +17,14 @@ import { createInsight, INSIGHT } from './context/insight.js';
 import { cancel } from './calls/cancel.js';
 import { count } from './calls/count.js';
 import { discard } from './calls/discard.js';
+import { dropEndings, endings } from './calls/endings.js';
 import { history } from './calls/history.js';
 import { limits, setLimit } from './calls/limits.js';
 import { list } from './calls/list.js';
+import { listAll } from './calls/listAll.js';
+import { pause, unpause } from './calls/pause.js';
 import { prune } from './calls/prune.js';
+import { rerun } from './calls/rerun.js';
 import { resume } from './calls/resume.js';
 import { schedule, schedules, unschedule } from './calls/schedules.js';
 import { submitMany } from './calls/submitMany.js';
@@ -82,16 +86,22 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
     submitMany: (entries, options) => submitMany(context, submitInOrder, entries, options) as never,
     setLimit: (saga, limit) => setLimit(context, saga, limit),
     limits: () => limits(context),
+    pause: (saga) => pause(context, saga),
+    unpause: (saga) => unpause(context, saga),
     schedule: (name, options) => schedule(context, name, options),
     unschedule: (name) => unschedule(context, name),
     schedules: (options) => schedules(context, options),
     get: (id) => get(context, id),
     list: (options) => list(context, options),
+    listAll: (filter) => listAll(context, filter),
     count: (filter, options) => count(context, filter, options),
     history: (id, options) => history(context, id, options),
     cancel: (id) => cancel(context, id),
     resume: (id) => resume(context, id),
     discard: (id, options) => discard(context, id, options),
+    rerun: (id, options) => rerun(context, submitInOrder, id, options),
+    endings: (name, options) => endings(context, name, options),
+    dropEndings: (name) => dropEndings(context, name),
     prune: (filter) => prune(context, filter),
     signal: (id, path, value) => signal(context, id, path, value),
     saga: (name) => sagaHandle(context, watch, name) as never,

@@ -15,9 +15,10 @@ export type {
   InputOf,
   SagaNamed,
 } from './contract/DurableExecution.js';
-export type { Engine, EngineConfig } from './contract/Engine.js';
+export type { Ending, EndingMessage, EndingsOptions } from './contract/Ending.js';
+export type { DiscardOptions, Engine, EngineConfig } from './contract/Engine.js';
 export type { CountOptions, ExecutionCounts, ExecutionPage, Filter, ListOptions } from './contract/Listing.js';
-export type { Submission, SubmitOptions, Submitted } from './contract/Submission.js';
+export type { RerunOptions, Submission, SubmitOptions, Submitted } from './contract/Submission.js';
 export type { StoreTrouble, WorkConfig, WorkEvent } from './contract/Work.js';
 export type { HistoryEvent, HistoryPage, PageOptions, WithoutValues } from './contract/History.js';
 export type { Limit, SagaLimit } from './contract/Limit.js';

@@ -7,6 +7,7 @@ import { createEngine, InvalidArgumentError, memoryStore, SchemaVersionError, ty
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { postgres, type PostgresServer, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
+import { checkEndings } from './checkEndings.js';
 import { open, type Target } from './faults/target.js';
 
 const echo = defineSaga('echo')
@@ -51,9 +52,31 @@ function onAnyStore(openStore: () => Promise<Store>) {
     const label = (first: number) => String.fromCodePoint(...Array.from({ length: 256 }, (_, n) => first + n * 167));
     const [name, owner, partition] = [0x20000, 0x30000, 0x40000].map(label);
     const engine = createEngine({ sagas: [defineSaga(name).step('a', { execute() {} })], store: await openStore() });
-    await engine.submit(name, 0, { owner, partition });
-    expect((await engine.list({ saga: name, owner })).executions).toMatchObject([{ saga: name, owner, partition }]);
+    const labels = Object.fromEntries(Array.from({ length: 16 }, (_, n) => [label(0x50000 + n), label(0x60000 + n)]));
+    await engine.submit(name, 0, { owner, partition, labels, supersede: label(0x70000) });
+    const { executions } = await engine.list({ saga: name, owner, labels });
+    expect(executions).toMatchObject([{ saga: name, owner, partition, labels }]);
   });
+
+  it('keeps labels as text', async () => {
+    const engine = createEngine({ sagas: [echo], store: await openStore() });
+    const texts = ['__proto__', 'constructor', `'";\\ $1 {"a"}`, '%', '_', 'a=b', 'a', '$.a', '1', 'null'];
+    await engine.submitMany(texts.map((text) => ({ saga: 'echo', input: '', labels: { [text]: text } })));
+    for (const text of texts) {
+      const { executions } = await engine.list({ labels: { [text]: text } });
+      expect(executions.map(({ labels }) => Object.entries(labels!))).toEqual([[[text, text]]]);
+    }
+  });
+
+  it('leaves one of a burst of superseding submits from two engines, and discards it by force', async () => {
+    const store = await openStore();
+    const engines = [1, 2].map(() => createEngine({ sagas: [echo], store }));
+    await Promise.all(Array.from({ length: 20 }, (_, n) => engines[n % 2].submit('echo', '', { supersede: 'k' })));
+    for await (const { id } of engines[0].listAll({ status: 'pending' })) await engines[1].discard(id, { force: true });
+    expect(await engines[0].count()).toMatchObject({ cancelled: 19, discarded: 1, pending: 0 });
+  });
+
+  it('has endings that pass checkQueue', async () => checkEndings(await openStore()));
 }
 
 function onSqlStore(newTarget: () => Target) {

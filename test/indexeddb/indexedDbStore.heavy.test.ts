@@ -22,6 +22,11 @@ describeWith(chromium, 'indexedDbStore, in Chromium', () => {
     await tab.evaluate(() => app.checkStore(() => app.indexedDbStore({ name: crypto.randomUUID() })));
   });
 
+  it('has endings that pass checkQueue', async () => {
+    const tab = await (await start()).openTab();
+    await tab.evaluate(() => app.checkEndings(app.indexedDbStore({ name: 'endings' })));
+  });
+
   it('answers random calls as the memory store does', { timeout: 180_000 }, async () => {
     const tab = await (await start()).openTab();
     const operations = Object.keys(indexedDbStore({ name: 'unused' })).filter(

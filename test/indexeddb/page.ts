@@ -8,6 +8,7 @@ import { indexedDbStore } from 'rxjs-juggle/indexeddb';
 export { deleteDB } from 'idb';
 export { aesGcm } from 'rxjs-juggle/engine';
 export { checkStore } from 'rxjs-juggle/testing';
+export { checkEndings } from '../engine/checkEndings.js';
 export { restore } from '../engine/released/goOn.js';
 export { indexedDbStore, openDB };
 

@@ -4,6 +4,7 @@ import type { EngineContext } from '../context/EngineContext.js';
 import { anId, checkArgument } from '../contract/arguments.js';
 import type { DurableExecution } from '../contract/DurableExecution.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
+import { CANCELLED_UNSTARTED } from '../log/amend.js';
 import { amend } from './amend.js';
 import { load, viewOf } from './read.js';
 
@@ -28,5 +29,5 @@ export async function cancel(context: EngineContext, id: string): Promise<Durabl
   // If it was parked, the flag has woken it.
   if (answer === 'ok' && status !== 'pending') context.announce({ type: 'claimable' });
   if (known.log instanceof Error || status !== 'pending') return viewOf(context, known);
-  return amend(context, known, [{ type: 'cancelRequested' }, { type: 'cancelled' }]);
+  return amend(context, known, CANCELLED_UNSTARTED);
 }

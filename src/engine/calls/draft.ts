@@ -2,16 +2,27 @@ import type { TraceOrigin } from '../../../operators/attempt/Telemetry.js';
 import { parseInput } from '../../../operators/saga/definition/schema.js';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
 import type { Outline } from '../../../operators/saga/events/SagaEvent.js';
+import { fold } from '../../../operators/saga/state/fold.js';
 import { initialState, type SagaState } from '../../../operators/saga/state/state.js';
 import { isMoment, rule } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { nodePathsOf } from '../context/nodePaths.js';
-import { aLabel, anId, anIntegerIn, checkOptionalArguments, MAX_INT32, toMilliseconds } from '../contract/arguments.js';
+import {
+  aLabel,
+  anId,
+  anIntegerIn,
+  checkOptionalArguments,
+  MAX_INT32,
+  ownLabels,
+  someLabels,
+  toMilliseconds,
+} from '../contract/arguments.js';
 import type { SubmitOptions } from '../contract/Submission.js';
 import { type Encoded, encodeValue } from '../encoding/valueEncoding.js';
+import { CANCELLED_UNSTARTED } from '../log/amend.js';
 import { encodeRecord } from '../log/records.js';
 import { summaryAfter } from '../log/views.js';
-import type { ExecutionIdentity, NewExecution } from '../store/Store.js';
+import type { ExecutionIdentity, NewExecution, Supersede } from '../store/Store.js';
 
 /** A submission that has been checked, and is not stored yet. Every execution begins as one. */
 export interface Draft extends ExecutionIdentity {
@@ -19,6 +30,7 @@ export interface Draft extends ExecutionIdentity {
   readonly nested: readonly string[] | undefined;
   readonly input: Encoded;
   readonly priority: number;
+  readonly supersede: string | undefined;
   /** When its delay ends. */
   readonly wakeAt: number | undefined;
   /** The tick of a schedule that it stands for. */
@@ -34,6 +46,8 @@ const OPTIONS = {
   id: anId,
   owner: aLabel,
   partition: aLabel,
+  labels: someLabels,
+  supersede: aLabel,
   priority: anIntegerIn(-MAX_INT32 - 1, MAX_INT32),
   delay: rule(
     'a Date, or milliseconds from now',
@@ -43,19 +57,30 @@ const OPTIONS = {
 
 /** Checks a submission. Its input is parsed here, once: what is stored is what the steps get. */
 export async function toDraft(
-  { catalog, scheduler }: EngineContext,
+  context: EngineContext,
   saga: string,
   given: unknown,
   options: SubmitOptions,
   encode: typeof encodeValue = encodeValue,
 ): Promise<Draft> {
   checkOptionalArguments(options, OPTIONS);
-  const { id = newId(), owner, partition, delay = 0, priority = 0 } = options;
-  const plan = catalog.current(saga);
-  const { version, schema, outline } = plan;
-  const { nested } = nodePathsOf(plan);
+  const checked = { ...options, labels: ownLabels(options.labels) };
+  const { schema } = context.catalog.current(saga);
   const input = encode(schema ? (await parseInput(saga, schema, given)).value : given, 'The input');
+  return draftOfParsed(context, saga, input, checked);
+}
 
+/** The draft for an input that has been parsed, and options that have been checked. */
+export function draftOfParsed(
+  { catalog, scheduler }: EngineContext,
+  saga: string,
+  input: Encoded,
+  options: SubmitOptions,
+): Draft {
+  const { id = newId(), owner, partition, labels, supersede, delay = 0, priority = 0 } = options;
+  const plan = catalog.current(saga);
+  const { version, outline } = plan;
+  const { nested } = nodePathsOf(plan);
   const at = scheduler.now();
   const due = typeof delay === 'number' ? at + delay : Number(delay);
   if (due > LAST_DATE) throw new InvalidArgumentError('delay', 'over by the last moment that a Date can hold', delay);
@@ -67,7 +92,8 @@ export async function toDraft(
     version,
     owner,
     partition,
-    labels: undefined,
+    labels,
+    supersede,
     createdAt: at,
     outline,
     nested,
@@ -98,9 +124,20 @@ export function toNewExecution(draft: Draft, now: number): { execution: NewExecu
   const record = encodeRecord(queued, input);
   const summary = summaryAfter(state, wakeAt);
   const delay = wakeAt === undefined ? undefined : Math.max(wakeAt - now, 0);
+  const supersede = draft.supersede === undefined ? undefined : toSupersede(draft.supersede, state, now);
   return {
-    execution: { id, saga, version, owner, partition, labels, createdAt, priority, delay, record, summary },
+    execution: { id, saga, version, owner, partition, labels, createdAt, priority, delay, supersede, record, summary },
     state,
+  };
+}
+
+/** What ends the executions that one in `state` supersedes. They are pending too, so its state stands in for theirs. */
+function toSupersede(key: string, state: SagaState, at: number): Supersede {
+  const records = CANCELLED_UNSTARTED.map((fact) => ({ ...fact, at, percent: 0 }));
+  return {
+    key,
+    records: records.map((record) => encodeRecord(record)),
+    summary: summaryAfter(records.reduce(fold, state)),
   };
 }
 

@@ -1,4 +1,4 @@
-import { aBoolean, isObject, rule, textRule } from '../../../operators/support/check.js';
+import { aBoolean, rule, textRule } from '../../../operators/support/check.js';
 import {
   aLabel,
   anIntegerIn,
@@ -6,6 +6,8 @@ import {
   checkArgument,
   checkOptionalArguments,
   MAX_INT32,
+  ownLabels,
+  someLabels,
   toMilliseconds,
 } from '../contract/arguments.js';
 import type { Filter } from '../contract/Listing.js';
@@ -15,14 +17,6 @@ export const aTime = rule('a Date, or milliseconds since the epoch', (time) => N
 
 const someStatuses = textRule(`${aStatus.expected}, or an array of at least one of those`, (given) =>
   Array.isArray(given) ? given.length > 0 && given.every(aStatus.accepts) : aStatus.accepts(given),
-);
-
-const someLabels = rule(
-  `a plain object whose keys and values are each ${aLabel.expected}`,
-  (given) =>
-    Object.prototype.toString.call(given) === '[object Object]' &&
-    isObject(given) &&
-    Object.entries(given).flat().every(aLabel.accepts),
 );
 
 const RULES = {
@@ -50,7 +44,7 @@ export function toStoreFilter(filter: Filter): StoreFilter {
   return {
     ...filter,
     status: status && [...new Set([status].flat())],
-    labels: labels && Object.keys(labels).length > 0 ? { ...labels } : undefined,
+    labels: ownLabels(labels),
     createdAfter: toMoment(createdAfter),
     createdBefore: toMoment(createdBefore),
     finishedBefore: toMoment(finishedBefore),

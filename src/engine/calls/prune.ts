@@ -4,7 +4,7 @@ import type { Filter } from '../contract/Listing.js';
 import { aTime, toStoreFilter } from './filter.js';
 
 /** Small enough that one call holds no lock for long. */
-const PRUNE_BATCH = 1_000;
+export const PRUNE_BATCH = 1_000;
 
 /** The engine's `prune`. */
 export async function prune({ callForUser }: EngineContext, given: Filter): Promise<number> {

@@ -19,13 +19,13 @@ export async function schedule(context: EngineContext, name: string, config: Sch
   checkArgument('name', name, anId);
   checkArgument('config', config, anObject);
   checkOptionalArguments(config, MISSPELT);
-  const { cron, timezone = 'UTC', saga, input, overlap = 'skip', owner, partition, priority = 0 } = config;
+  const { cron, timezone = 'UTC', saga, input, overlap = 'skip', owner, partition, priority = 0, labels } = config;
   checkArgument('overlap', overlap, anOverlap);
   const timing: Timing = { cron, timezone };
   checkTiming(timing, context.scheduler.now());
-  const detail: Detail = { v: FORMAT, overlap, partition, priority, input: encodeValue(input, 'The input') };
+  const detail: Detail = { v: FORMAT, overlap, partition, priority, labels, input: encodeValue(input, 'The input') };
   // What each tick would refuse is refused now.
-  await toDraft(context, saga, input, { owner, partition, priority });
+  await toDraft(context, saga, input, { owner, partition, priority, labels });
 
   const text = JSON.stringify(detail);
   for (;;) {

@@ -1,11 +1,16 @@
+import { plannedAt } from '../../../operators/saga/decisions/planned.js';
 import { checkOpen, otherValueError, parseSignal } from '../../../operators/saga/decisions/signals.js';
+import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
+import { nodeAt } from '../../../operators/saga/state/paths.js';
+import { type Catalog, UnknownSagaError } from '../context/Catalog.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { anId, checkArgument } from '../contract/arguments.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { isSameValue } from '../encoding/isSameValue.js';
 import { encodeValue } from '../encoding/valueEncoding.js';
 import { UnstorableValueError } from '../encoding/valueLimits.js';
+import type { Known } from '../log/Known.js';
 import { encodeSignal } from '../log/records.js';
 import type { Replayed } from '../log/replay.js';
 import { MAX_SIZE } from '../log/sizes.js';
@@ -29,7 +34,7 @@ export async function signal(
   checkArgument('id', id, anId);
   let known = await load(context, id);
   if (saga !== undefined && known.stored.saga !== saga) throw new NotFoundError(id);
-  const parsed = await parseSignal(catalog.find(known.stored.saga, known.stored.version), path, given);
+  const parsed = await parseSignal(planFor(catalog, known, path), path, given);
   const what = `The signal for "${path}"`;
   const value = encodeValue(parsed.value, what);
 
@@ -56,6 +61,15 @@ export async function signal(
   }
   announce({ type: 'sent', id });
   announce({ type: 'claimable' });
+}
+
+/** A definition may gain a wait and keep its version, so the right version can still be too old. */
+function planFor(catalog: Catalog, { stored: { saga, version }, log }: Known, path: string): Plan {
+  const plan = catalog.find(saga, version);
+  const isWait = typeof path === 'string' && !(log instanceof Error) && nodeAt(log.state, path)?.kind === 'waitFor';
+  if (!isWait || plannedAt(plan, path)) return plan;
+  const remedy = 'Deploy the definition that has it to this process, or make the call from one that has it';
+  throw new UnknownSagaError(saga, `This process has saga "${saga}" without the wait "${path}". ${remedy}`);
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Timing } from './timing.js';
 export type StoredTiming = Timing & Pick<Schedule, 'skipped'>;
 
 /** What a stored schedule's `detail` holds. */
-export interface Detail extends Pick<Schedule, 'overlap' | 'partition' | 'priority'> {
+export interface Detail extends Pick<Schedule, 'overlap' | 'partition' | 'priority' | 'labels'> {
   /** The format of `input`. */
   readonly v: number;
   /** As it was given, in its stored form: each tick parses it with the schema of the version that it submits. */
@@ -25,6 +25,6 @@ export function parseDetail({ detail }: ScheduleContent): Detail {
 export function toSchedule(name: string, stored: ScheduleContent): Schedule {
   const { saga, owner, nextAt: wakeAt = Infinity, lastExecution: lastExecutionId } = stored;
   const { cron, timezone, skipped } = parseTiming(stored);
-  const { overlap, partition, priority } = parseDetail(stored);
-  return { name, cron, timezone, saga, overlap, owner, partition, priority, wakeAt, lastExecutionId, skipped };
+  const { overlap, partition, priority, labels } = parseDetail(stored);
+  return { name, cron, timezone, saga, overlap, owner, partition, priority, labels, wakeAt, lastExecutionId, skipped };
 }

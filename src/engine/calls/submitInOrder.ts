@@ -11,8 +11,8 @@ import { sizeOfDrafts, storeDrafts, type Submitting } from './storeDrafts.js';
 import { withSubmitSpans } from './withSubmitSpans.js';
 
 /**
- * Stores the drafts of one call. Calls reach a partition in the order in which they get here, however long a schema,
- * a codec or the store takes.
+ * Stores the drafts of one call. Calls reach a partition, or a key of `supersede`, in the order in which they get here,
+ * however long a schema, a codec or the store takes.
  *
  * @param entries What `draft` makes them of. They have not been checked.
  */
@@ -45,7 +45,7 @@ export function createSubmitInOrder(context: EngineContext): SubmitInOrder {
       const since = steadyNow(scheduler);
       const transaction = usersTransaction === undefined ? undefined : joinTransaction(store, usersTransaction);
       const drafting = draft().then((drafts) => ({ drafts: drafts.map(traced), transaction, blame, since }));
-      const partitions = new Set(entries.flatMap((entry) => entry?.partition ?? []));
+      const partitions = new Set(entries.flatMap(linesFor));
       try {
         if (partitions.size === 0) return await storeDrafts(context, await drafting);
         return await waitInLine(linesOf(usersTransaction ?? context), partitions, drafting);
@@ -53,6 +53,13 @@ export function createSubmitInOrder(context: EngineContext): SubmitInOrder {
         transaction?.leave();
       }
     });
+}
+
+/** A key of `supersede` has a line as a partition has. No partition has a NUL, so the two never meet. */
+function linesFor(entry: SubmitOptions | undefined): string[] {
+  const { partition, owner, supersede } = entry ?? {};
+  const key = typeof supersede === 'string' ? `${typeof owner === 'string' ? owner : ''}\0${supersede}` : undefined;
+  return [partition, key].filter((line) => line !== undefined);
 }
 
 function waitInLine(

@@ -8,7 +8,7 @@ import { aLabel } from '../contract/arguments.js';
 import type { Definition } from '../store/Store.js';
 import { nodePathsOf } from './nodePaths.js';
 
-/** The engine has no saga of this name to submit. */
+/** The engine lacks the saga, or the version of it, that a call needs. */
 export class UnknownSagaError extends Error {
   static {
     brand(this, 'UnknownSagaError');
@@ -16,8 +16,8 @@ export class UnknownSagaError extends Error {
 
   override readonly name = 'UnknownSagaError';
 
-  constructor(saga: unknown) {
-    super(`There is no saga ${show(saga, true)}`);
+  constructor(saga: unknown, message = `There is no saga ${show(saga, true)}`) {
+    super(message);
   }
 }
 
@@ -55,6 +55,12 @@ export class Catalog {
     return [...this.#current.keys()];
   }
 
+  /** One plan for each name: that under which it is submitted, or else its highest version. */
+  get newest(): Plan[] {
+    const byVersion = [...this.#byVersion.values()].sort((one, other) => one.version - other.version);
+    return [...new Map([...byVersion, ...this.#current.values()].map((plan) => [plan.name, plan])).values()];
+  }
+
   /** The plan under which `name` is submitted. */
   current(name: string): Plan {
     const plan = this.#current.get(name);
@@ -65,8 +71,13 @@ export class Catalog {
   /** The plan of a stored execution. */
   find(name: string, version: number): Plan {
     const plan = this.lookUp(name, version);
-    if (!plan) throw new UnknownSagaError(keyOf(name, version));
-    return plan;
+    if (plan) return plan;
+    const current = this.#current.get(name)?.version;
+    const remedy =
+      current !== undefined && current > version
+        ? 'Add that version to `previous` in createEngine'
+        : 'Deploy that version to this process, or make the call from one that has it';
+    throw new UnknownSagaError(name, `This process has no version ${version} of saga "${name}". ${remedy}`);
   }
 
   /** The same, or `undefined` if this engine lacks it. */

@@ -1,15 +1,17 @@
 import type { Observable, SchedulerLike } from 'rxjs';
 import type { Telemetry } from '../../../operators/attempt/Telemetry.js';
+import type { Queue } from '../../../operators/queue/Queue.js';
 import type { Saga } from '../../../operators/saga/definition/Saga.js';
 import type { Codec } from '../encoding/Codec.js';
 import type { Store } from '../store/Store.js';
-import type { DurableExecution, ExecutionOf, InputOf, SagaNamed } from './DurableExecution.js';
+import type { DurableExecution, ExecutionOf, ExecutionSummary, InputOf, SagaNamed } from './DurableExecution.js';
+import type { EndingMessage, EndingsOptions } from './Ending.js';
 import type { HistoryPage, PageOptions } from './History.js';
 import type { Limit, SagaLimit } from './Limit.js';
 import type { CountOptions, ExecutionCounts, ExecutionPage, Filter, ListOptions } from './Listing.js';
 import type { SagaHandle } from './SagaHandle.js';
 import type { Schedule, ScheduleConfig, SchedulePage, SchedulesOptions } from './Schedule.js';
-import type { Submission, SubmitOptions, Submitted } from './Submission.js';
+import type { RerunOptions, Submission, SubmitOptions, Submitted } from './Submission.js';
 import type { WorkConfig, WorkEvent } from './Work.js';
 
 /** The options of {@link createEngine}. */
@@ -41,6 +43,14 @@ export interface EngineConfig<S extends Saga = Saga> {
   scheduler?: SchedulerLike;
 }
 
+/** The options of `discard`. */
+export interface DiscardOptions {
+  /** Why, for whoever reads the execution later. Up to 4,096 characters. */
+  note?: string;
+  /** Discards any unfinished execution, and undoes nothing. A worker that runs it aborts its attempts. */
+  force?: boolean;
+}
+
 /** Stores executions of the sagas `S`, and runs them. Any number of engines may share one store. */
 export interface Engine<S extends Saga = Saga> {
   /**
@@ -57,6 +67,11 @@ export interface Engine<S extends Saga = Saga> {
   /** One page of executions, newest first. */
   readonly list: (options?: ListOptions) => Promise<ExecutionPage>;
   /**
+   * Every execution that matches, oldest first, read as it is needed. Each comes once, also while executions change.
+   * Those that are submitted during the walk are left out.
+   */
+  readonly listAll: (filter?: Filter) => AsyncIterable<ExecutionSummary>;
+  /**
    * Asks for a rollback; a pending execution ends at once. It is a `ConflictError` once the execution has completed,
    * or has begun an irreversible step.
    */
@@ -66,6 +81,11 @@ export interface Engine<S extends Saga = Saga> {
    * It is a `ConflictError` for an execution that was never stuck.
    */
   readonly resume: (id: string) => Promise<DurableExecution>;
+  /**
+   * Submits a finished execution anew, with its input, owner, partition, priority and labels. It is a `ConflictError`
+   * for one that has not finished, and if the saga's version has changed and no `input` is given.
+   */
+  readonly rerun: (id: string, options?: RerunOptions) => Promise<DurableExecution>;
   /** Deletes the finished executions that match, and gives their number. It never deletes a stuck one. */
   readonly prune: (filter: Filter & { finishedBefore: Date | number }) => Promise<number>;
   /** The execution now and as it changes, until any ending. It may skip snapshots, and errors for an unknown id. */
@@ -92,7 +112,14 @@ export interface Engine<S extends Saga = Saga> {
   readonly saga: <N extends S['name']>(name: N) => SagaHandle<SagaNamed<S, N>>;
   /** Replaces a saga's limit, for every worker and at once. `{}` removes it. It stops nothing that has started. */
   readonly setLimit: (saga: S['name'], limit: Limit) => Promise<void>;
-  /** Every stored limit, by saga. */
+  /**
+   * Holds a saga on every worker: attempts that run finish, and no other starts, forward or back. Submits, signals and
+   * cancels are still stored, and deadlines run on.
+   */
+  readonly pause: (saga: S['name']) => Promise<void>;
+  /** Ends a saga's pause, if it has one. */
+  readonly unpause: (saga: S['name']) => Promise<void>;
+  /** Each saga that has a limit or is paused. */
   readonly limits: () => Promise<readonly SagaLimit[]>;
   /**
    * Creates or replaces a schedule. Only a changed `cron` or `timezone` moves its next tick, so every process may call
@@ -108,11 +135,19 @@ export interface Engine<S extends Saga = Saga> {
   readonly schedules: (options?: SchedulesOptions) => Promise<SchedulePage>;
   /**
    * Gives up on a stuck execution: nothing more of it runs, and its partition moves on. Repeating the call does nothing
-   * more. It is a `ConflictError` for any other execution. The note has up to 4,096 characters.
+   * more. It is a `ConflictError` for one that has finished, and without `force` for one that is not stuck.
    */
-  readonly discard: (id: string, options?: { note?: string }) => Promise<DurableExecution>;
+  readonly discard: (id: string, options?: DiscardOptions) => Promise<DurableExecution>;
   /** How many of the executions that match have each status, by default up to 10,000 of each. */
   readonly count: (filter?: Filter, options?: CountOptions) => Promise<ExecutionCounts>;
   /** One page of what happened to an execution, oldest first. It is a `NotFoundError` for an unknown id. */
   readonly history: (id: string, options?: PageOptions) => Promise<HistoryPage>;
+  /**
+   * Stores the subscription `name`, and gives its queue, for `consumeQueue`. From then on, the write that ends an
+   * execution also puts a message on it. Every process may call this as it starts, and they share the messages.
+   * The name matches `[A-Za-z0-9][\w.:@-]{0,199}`.
+   */
+  readonly endings: (name: string, options?: EndingsOptions) => Promise<Queue<EndingMessage>>;
+  /** Deletes a subscription, if there is one, with the messages that it still has. */
+  readonly dropEndings: (name: string) => Promise<void>;
 }

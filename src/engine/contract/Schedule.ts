@@ -13,6 +13,7 @@ export interface ScheduleConfig<N extends string = string, I = unknown> {
   owner?: string;
   partition?: string;
   priority?: number;
+  labels?: Readonly<Record<string, string>>;
 }
 
 /** A stored schedule, without its input. */
@@ -25,6 +26,7 @@ export interface Schedule {
   readonly owner?: string;
   readonly partition?: string;
   readonly priority: number;
+  readonly labels?: Readonly<Record<string, string>>;
   /** Its next tick, in epoch milliseconds. One in the past waits for a worker that has the saga. */
   readonly wakeAt: number;
   /** The execution that it submitted last, which may have been pruned. */

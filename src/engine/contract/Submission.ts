@@ -9,12 +9,27 @@ export interface SubmitOptions {
   partition?: string;
   /** Whose it is, for `list` and the HTTP API. Up to 256 characters. */
   owner?: string;
+  /** Up to 16 pairs to find it by, each text of up to 256 characters. A codec does not encrypt them. */
+  labels?: Readonly<Record<string, string>>;
+  /**
+   * Cancels the executions of the same saga and owner that were submitted with this key and have not started.
+   * With `delay` it is a debounce. Up to 256 characters.
+   */
+  supersede?: string;
   /** Not to start before this moment, or this many milliseconds from now. It keeps its place in its partition. */
   delay?: number | Date;
   /** A 32-bit integer. Higher ones are claimed first, but never pass others of their partition. Default: 0. */
   priority?: number;
   /** Your `pg` client or SQLite connection, in an open transaction. The execution exists only if that commits. */
   transaction?: object;
+}
+
+/** The options of `rerun`. */
+export interface RerunOptions {
+  /** The id of the new execution, which makes the call safe to repeat. Default: a random UUID. */
+  id?: string;
+  /** Another input, which is parsed as that of `submit` is. Default: the stored one, which is not parsed again. */
+  input?: unknown;
 }
 
 /** One entry of `submitMany`: one of the sagas `S`, its input, and the options of `submit`. */

@@ -1,3 +1,4 @@
+import type { Tags } from '../../../operators/saga/events/Execution.js';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
 import { anObject, type Rule, rule, textRule } from '../../../operators/support/check.js';
 import { STATUSES } from '../store/storeRules.js';
@@ -33,6 +34,21 @@ export const aLabel: Rule = textRule(
   '1 to 256 characters of well-formed text',
   (value) => typeof value === 'string' && /^\P{Cs}{1,256}$/u.test(value) && !value.includes('\0'),
 );
+
+const MAX_LABELS = 16;
+
+export const someLabels: Rule = rule(
+  `a plain object of up to ${MAX_LABELS} keys, whose keys and values are each ${aLabel.expected}`,
+  (given) => {
+    const entries = Object.prototype.toString.call(given) === '[object Object]' && Object.entries(given as object);
+    return entries && entries.length <= MAX_LABELS && entries.flat().every(aLabel.accepts);
+  },
+);
+
+/** A copy of labels that have been checked, or `undefined` if there are none. */
+export function ownLabels(labels: Tags['labels']): Tags['labels'] {
+  return labels && Object.keys(labels).length > 0 ? Object.fromEntries(Object.entries(labels)) : undefined;
+}
 
 /** Accepts the whole numbers from `least` to `most`. */
 export function anIntegerIn(least: number, most: number): Rule {

@@ -5,7 +5,10 @@ import { type Replayed } from './replay.js';
 import type { Append, StoredExecution } from '../store/Store.js';
 import { fromStoredSummary, type Listable, summaryAfter } from './views.js';
 
-/** A write that no interpreter makes: ending a pending execution, declaring one stuck, or resuming one. */
+/** All that is recorded of an execution that is cancelled before it has started. */
+export const CANCELLED_UNSTARTED = [{ type: 'cancelRequested' }, { type: 'cancelled' }] as const;
+
+/** A write that no interpreter makes: ending a pending execution, declaring one stuck, resuming or discarding one. */
 export function amendment(stored: StoredExecution, log: Replayed | Error, facts: readonly Fact[], at: number): Append {
   const before = log instanceof Error ? fromStoredSummary(stored) : log.state;
   const records = facts.map((fact): SagaRecord => ({ ...fact, at, percent: before.percent }));

@@ -121,6 +121,7 @@ const ANYWHERE: ReadonlySet<string> = new Set<SagaRecord['type']>([
   'failed',
   'cancelled',
   'stuck',
+  'discarded',
 ]);
 
 function mayFollow(state: SagaState, record: SagaRecord): boolean {

@@ -2,6 +2,8 @@ import { catchError, EMPTY, exhaustMap, filter, map, merge, mergeMap, type Obser
 import { sleep } from '../../../operators/support/timers.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { undecodable } from '../store/sealed/Reads.js';
+import type { StoredExecution } from '../store/Store.js';
+import { isFinished } from '../store/storeRules.js';
 import type { ClaimKeeper } from './ClaimKeeper.js';
 import type { HeldClaim } from './HeldClaim.js';
 
@@ -19,6 +21,7 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
           const { cancelRequested, paused, signalCount = 0 } = found[index] ?? {};
           if (paused) held.pause();
           if (cancelRequested) held.cancel();
+          if (!held.leaving && isFenced(held, found[index])) keeper.lose(held);
           if (signalCount > held.signalsSeen && held.listening) void fetchSignals(keeper, held);
         }
       }),
@@ -45,6 +48,11 @@ export function listenForNews(context: EngineContext, keeper: ClaimKeeper, perio
       mergeMap(look),
     ),
   );
+}
+
+/** After a forced discard its partition moves on, so its attempts must not run until the next renewal finds out. */
+function isFenced({ epoch }: HeldClaim, stored: StoredExecution | undefined): boolean {
+  return stored !== undefined && (stored.epoch > epoch || isFinished(stored.summary.status));
 }
 
 /** Passes on the signals that a claim has not heard, and tells whether it could. If not, the next claim finds out why. */

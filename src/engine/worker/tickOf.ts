@@ -33,7 +33,7 @@ export function tickOf(
     const sealed = undecodable(schedule);
     if (sealed) throw sealed;
     const { name, revision, saga, owner, detail, lastExecution, nextAt: dueAt = now } = schedule;
-    const { v, input, overlap, partition, priority } = parseDetail(schedule);
+    const { v, input, overlap, partition, priority, labels } = parseDetail(schedule);
     const { skipped, ...timing } = parseTiming(schedule);
     const { scheduledAt, nextAt } = catchUp(timing, dueAt, now);
 
@@ -43,7 +43,7 @@ export function tickOf(
       return { write: { name, revision, content }, scheduledAt, behind: lastExecution };
     }
 
-    const draft = await toDraft(context, saga, reviveValue(input, v).unpack(), { owner, partition, priority });
+    const draft = await toDraft(context, saga, reviveValue(input, v).unpack(), { owner, partition, priority, labels });
     const span = context.telemetry?.submitting('tick', saga, draft.id);
     const { execution } = toNewExecution({ ...draft, scheduledAt, trace: span?.origin }, draft.createdAt);
     const content = { saga, owner, timing: JSON.stringify(timing), detail, nextAt, lastExecution: execution.id };

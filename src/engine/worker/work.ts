@@ -26,6 +26,7 @@ import type { HeldClaim } from './HeldClaim.js';
 import { listenForNews } from './news.js';
 import { sharedRates } from './rates/sharedRates.js';
 import { dueWakes } from './wakes.js';
+import { sweeps } from './sweeps.js';
 import { ticks } from './ticks.js';
 
 /** Each claim comes with its log, so one answer must not hold too many. */
@@ -92,12 +93,13 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
       ignoreElements(),
     );
 
-    const ticking = ticks(context, period, emit).pipe(takeUntil(merge(closing, ended)));
+    const sweeping = sweeps(context, (error) => keeper.reportFailure('prune', [], error));
+    const chores = merge(ticks(context, period, emit), sweeping).pipe(takeUntil(merge(closing, ended)));
 
     const keeping = merge(keeper.upkeep(), listenForNews(context, keeper, period), rates.serving).pipe(
       ignoreElements(),
     );
 
-    return merge(merge(events, keeping, windingDown).pipe(takeUntil(ended)), claiming, ticking);
+    return merge(merge(events, keeping, windingDown).pipe(takeUntil(ended)), claiming, chores);
   });
 }

@@ -252,7 +252,17 @@ describe('a signal is refused, and changes nothing', () => {
     const site = new Site();
     await site.begin(tree);
     site.start(job({ version: 2 }).waitFor('w'));
-    await expectRefusal(site, ['x', 'w', 1], UnknownSagaError, 'job, version 1');
+    await expectRefusal(site, ['x', 'w', 1], UnknownSagaError, /no version 1 of saga "job". Add .* to `previous`/);
+  });
+
+  it.each([
+    ['version', job({ version: 2 }), /no version 2 of saga "job". Deploy that version to this process/],
+    ['definition', job(), /saga "job" without the wait "added". Deploy the definition that has it/],
+  ])('by a process with an older %s, which says what to do', async (_, newer, message) => {
+    const site = new Site();
+    await site.begin(newer.waitFor('w').waitFor('added'));
+    site.client = site.boot({}, { sagas: [job().waitFor('w')] }).engine;
+    await expectRefusal(site, ['x', 'added', 1], UnknownSagaError, message);
   });
 });
 
