@@ -203,7 +203,7 @@ describeWith(postgres, 'postgresStore', () => {
       const { pool, schema, store } = setup();
       await read(store, 'a');
       const holder = await begin();
-      await holder.query(`select ${schema}.juggle_create($1, $2, $3)`, toCreateValues([[execution('b')]]));
+      await holder.query(`select ${schema}.juggle_create($1, $2, $3, $4)`, toCreateValues([[execution('b')]]));
       const groups = ['abc', 'cba'].map((ids) => {
         const { create } = postgresStore(pool, { schema });
         return Promise.all(ids.split('').map((id) => create([execution(id)])));

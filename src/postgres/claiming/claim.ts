@@ -1,21 +1,12 @@
-import { type ClaimAnswer, type ClaimRequest, type Definition, SUSPECT_TAKEOVERS } from '../../engine/store/Store.js';
+import { type ClaimAnswer, type ClaimRequest, SUSPECT_TAKEOVERS } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
 import type { Hinting } from '../hints/Hint.js';
-import { DUE_SOME_TIME, RANK, READY, STARTED, UNSTARTED } from '../sql/conditions.js';
+import { RANK, READY, STARTED, UNSTARTED } from '../sql/conditions.js';
 import { arrayTable, ENTRY_POINT, NOW, toInteger } from '../sql/language.js';
 import { lock } from '../sql/locks.js';
 import { STORED_COLUMNS, type StoredRow, toStored, wholeLog } from '../sql/rows.js';
 import type { Floors, Range } from './Floors.js';
 import { FREE, firstInLine } from './queues.js';
-
-/** The most executions of one definition that a claim wakes, so that it ends soon however many come due at once. */
-const MAX_WAKES = 10_000;
-
-const DEFINITIONS = arrayTable<Definition>({
-  name: ['text', (it) => it.name],
-  version: ['bigint', (it) => it.version],
-  shape: ['text', (it) => it.shape],
-});
 
 const RANGES = arrayTable<Range>({
   first_rank: ['integer', (it) => it.firstRank],
@@ -23,18 +14,21 @@ const RANGES = arrayTable<Range>({
   last_rank: ['integer', (it) => it.lastRank],
 });
 
-/** The worker's definitions whose sagas are not paused. */
-const KNOWN = `(select name, version, shape from ${DEFINITIONS.rows} where name not in (select unnest(paused_sagas))) known`;
-const IS_LIMITED = '(name in (select unnest(limited_sagas))) is true';
+/** The worker's definitions. `has_limit` is null for all if no saga has a limit. */
+const KNOWN = 'unnest(names, versions, shapes, have_limits) known (name, version, shape, has_limit)';
+
+/** The row `l` is a limit, or was one and has executions still to put back. */
+const IS_LIMITING = `coalesce(max_active, max_active_per_owner) is not null
+  or (select true from juggle_vacancies where saga = l.saga limit 1)`;
 
 const TAKEOVERS_AFTER_CLAIM = 'takeovers + (lease_until is not null and worker <> claimant)::integer';
 const IS_SUSPECT = `${TAKEOVERS_AFTER_CLAIM} >= ${SUSPECT_TAKEOVERS}`;
 
 /** What no limit has a say in. */
 const ORDINARY = firstInLine({
-  stretches: `select known.*, queue, first_rank, least(floor, first_woken) as first_position, last_rank
+  stretches: `select known.*, queue, first_rank, least(floor, woken.first) as first_position, last_rank
     from ${KNOWN}, (values (${STARTED}), (${UNSTARTED})) queues (queue), ${RANGES.rows}
-    where queue = ${STARTED} or not ${IS_LIMITED}`,
+    where queue = ${STARTED} or has_limit is not true`,
   condition: `not ${IS_SUSPECT}`,
   count: 'wanted',
   locking: 'for no key update skip locked',
@@ -45,46 +39,32 @@ const SCANNED = `pg_stat_get_xact_tuples_returned('juggle_ready'::regclass)`;
 /** Its first row is an {@link Outcome}, and the others are the claims. */
 export const CLAIM_FUNCTION = `
 create or replace function juggle_claim(
-  claimant text, running text[], wanted bigint, suspects integer, lease float8, max_size bigint,
-  ${DEFINITIONS.parameters}, ${RANGES.parameters}
+  claimant text, names text[], versions bigint[], shapes text[], running jsonb,
+  wanted bigint, suspects integer, lease float8, max_size bigint, ${RANGES.parameters}
 ) returns setof json ${ENTRY_POINT} as $$
 declare
   now float8;
   paused_sagas text[];
   limited_sagas text[];
-  first_woken bigint;
+  have_limits boolean[];
+  woken record;
   admitted text[] := '{}';
   scanned bigint;
   ids text[];
-  wake_in float8;
 begin
   perform ${lock('settings', 'shared')};
   now := ${NOW};
-  select array_agg(saga) filter (where paused),
-    array_agg(saga) filter (
-      where coalesce(max_active, max_active_per_owner) is not null or (select true from juggle_vacancies where saga = l.saga limit 1)
-    )
+  select array_agg(saga) filter (where paused), array_agg(saga) filter (where ${IS_LIMITING})
   into paused_sagas, limited_sagas from juggle_limits l;
+  if paused_sagas is not null or limited_sagas is not null then
+    select array_agg(name), array_agg(version), array_agg(shape), array_agg(name in (select unnest(limited_sagas)))
+    into names, versions, shapes, have_limits from ${KNOWN} where name not in (select unnest(paused_sagas));
+  end if;
 
-  -- What has come due first joins its queue, and so takes its turn by priority.
-  with woken as (
-    update juggle_executions set wake_at = null where id = any(array(
-      select due.id from ${KNOWN}, lateral (
-        select id from juggle_executions
-        where saga = known.name and version = known.version and ${DUE_SOME_TIME} and wake_at <= now
-        order by wake_at limit ${MAX_WAKES}
-        for no key update skip locked
-      ) due
-    ))
-    returning position
-  )
-  select min(position) into first_woken from woken;
-
-  if limited_sagas is not null then
-    admitted := (
-      select juggle_admit(array_agg(name), array_agg(version), array_agg(shape), running, wanted, now)
-      from ${KNOWN} where ${IS_LIMITED}
-    );
+  woken := juggle_wake(names, versions, now);
+  if true = any(have_limits) then
+    select juggle_admit(array_agg(name), array_agg(version), array_agg(shape), running, wanted, now) into admitted
+    from ${KNOWN} where has_limit;
   end if;
 
   scanned := ${SCANNED};
@@ -105,17 +85,11 @@ begin
     order by rank, position limit wanted
   ) into ids;
 
-  if cardinality(ids) < wanted then
-    select min(soonest.wake_at) - now into wake_in from ${KNOWN}, lateral (
-      select wake_at from juggle_executions
-      where saga = known.name and version = known.version and ${DUE_SOME_TIME} and wake_at > now
-      order by wake_at limit 1
-    ) soonest;
-  end if;
   -- Other workers skipped what this claim was waking, and it may have left some.
   return next json_build_object(
-    'wakeIn', wake_in, 'scanned', ${SCANNED} - scanned,
-    'hints', array[case when cardinality(ids) = wanted then 'claimable ' || first_woken end]
+    'wakeIn', case when cardinality(ids) < wanted then woken.next_at - now end,
+    'hints', array[case when cardinality(ids) = wanted then 'claimable ' || woken.first end],
+    'scanned', ${SCANNED} - scanned
   );
   if ids = '{}' then return; end if;
 
@@ -143,8 +117,10 @@ export async function claim({ db, hint }: Context, floors: Floors, request: Clai
   const { worker, except, limit, suspects, lease, maxSize, sagas } = request;
   const [outcome, ...rows] = (await db.rowsOf(
     'juggle_claim',
-    ...[worker, except, toInteger(limit), suspects, lease, toInteger(maxSize)],
-    ...DEFINITIONS.valuesOf(sagas),
+    worker,
+    ...(['name', 'version', 'shape'] as const).map((column) => sagas.map((known) => known[column])),
+    JSON.stringify(Object.fromEntries(except.map((id) => [id, true]))),
+    ...[toInteger(limit), suspects, lease, toInteger(maxSize)],
     ...RANGES.valuesOf(floors.begin(performance.now())),
   )) as [Outcome, ...ClaimRow[]];
 

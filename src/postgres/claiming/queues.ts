@@ -8,7 +8,7 @@ import { QUEUE, RANK, READY } from '../sql/conditions.js';
  */
 
 /** The worker that asks may have it, if its definition has the column `shape`. */
-export const FREE = `(lease_until is null or lease_until <= now) and id not in (select unnest(running))
+export const FREE = `(lease_until is null or lease_until <= now) and not running ? id
   and (declined_by is null or shape <> all(declined_by))`;
 
 /** A query for the first `count` executions of the stretch `s` that meet `condition`, from `start` on. */

@@ -26,6 +26,8 @@ export const QUERY_DEADLINE = 30_000;
 const END_QUERIES = `select pg_terminate_backend(pid) from pg_stat_activity
   where state = 'active' and query ^@ any($1) and wait_event is distinct from 'SyncRep'`;
 
+const CONTROL = /[^ -\uffff]/;
+
 /** Takes the place of the user's type parsers. */
 const AS_TEXT = { getTypeParser: () => String };
 
@@ -62,13 +64,22 @@ export function openDatabase(
 
   function rowsOf<Answer>(name: string, ...values: unknown[]): Promise<Answer[]> {
     const parameters = values.map((_, index) => `$${index + 1}`).join();
-    return query(`select ${schema}.${name}(${parameters})::text as answer`, ...values);
+    return query(`select ${schema}.${name}(${parameters})::text as answer`, ...values.map(toParameter));
   }
 
   const call = async <Answer>(name: string, ...values: unknown[]): Promise<Answer> =>
     (await rowsOf<Answer>(name, ...values))[0] as Answer;
 
   return { schema, query, rowsOf, call };
+}
+
+/**
+ * An array as JSON writes it is an SQL array too, but for its brackets, unless it holds a control character or an
+ * infinity. The driver takes several times as long over one.
+ */
+function toParameter(value: unknown): unknown {
+  const isPlain = (item: unknown): boolean => (typeof item === 'string' ? !CONTROL.test(item) : item !== Infinity);
+  return Array.isArray(value) && value.every(isPlain) ? `{${JSON.stringify(value).slice(1, -1)}}` : value;
 }
 
 /** The driver gives this error no code. */

@@ -12,17 +12,23 @@ import { toSupersedes } from './supersede.js';
  * waiting for one, and neither deadlocks nor holds up the rest of its group and its partitions.
  */
 export const CREATE_FUNCTION = `
-create or replace function juggle_create(executions json, partitions text[], supersedes jsonb) returns json
-${ENTRY_POINT} as $$
+create or replace function juggle_create(executions json, partitions text[], supersedes jsonb, has_labels boolean)
+returns json ${ENTRY_POINT} as $$
 declare
   usual text := current_setting('lock_timeout');
   inserted record;
+  hints text[];
 begin
-  perform juggle_lock_places(partitions, supersedes);
+  if partitions <> '{}' or supersedes <> '{}' then perform juggle_lock_places(partitions, supersedes); end if;
   perform set_config('lock_timeout', '50ms', true);
   inserted := juggle_insert(executions);
   perform set_config('lock_timeout', usual, true);
-  return json_build_object('refusals', inserted.refusals, 'hints', juggle_place(inserted.created, partitions, supersedes));
+  hints := array[case when inserted.created is not null then 'claimable ' || inserted.first end];
+
+  if partitions <> '{}' or supersedes <> '{}' or has_labels then
+    hints := hints || juggle_place(inserted.created, partitions, supersedes);
+  end if;
+  return json_build_object('refusals', inserted.refusals, 'hints', hints);
 end $$;`;
 
 /** What the functions that create answer. */
@@ -33,10 +39,10 @@ export interface Created extends Hinting {
 /** The values that `juggle_create` takes. */
 export function toCreateValues(
   batches: readonly Batch[],
-): [executions: string, partitions: string[], supersedes: string] {
+): [executions: string, partitions: string[], supersedes: string, hasLabels: boolean] {
   const executions = batches.flat();
   const partitions = new Set(executions.flatMap(({ partition }) => partition ?? []));
-  return [toExecutions(batches), [...partitions], toSupersedes(executions)];
+  return [toExecutions(batches), [...partitions], toSupersedes(executions), executions.some(({ labels }) => labels)];
 }
 
 /** Stores the batches that are submitted together in one statement. */

@@ -6,13 +6,10 @@ create or replace function juggle_create_at_commit(executions json, supersedes j
 declare
   inserted record := juggle_insert(executions);
 begin
-  if inserted.created is not null then
-    set constraints juggle_arrive deferred;
-    insert into juggle_arrivals values (txid_current(), inserted.created, supersedes);
-  end if;
-  return json_build_object('refusals', inserted.refusals, 'hints', array(
-    select 'claimable ' || position from juggle_executions where id = inserted.created[1]
-  ));
+  if inserted.created is null then return json_build_object('refusals', inserted.refusals, 'hints', '[]'::json); end if;
+  set constraints juggle_arrive deferred;
+  insert into juggle_arrivals values (txid_current(), inserted.created, supersedes);
+  return json_build_object('refusals', inserted.refusals, 'hints', array['claimable ' || inserted.first]);
 end $$;`;
 
 /**

@@ -21,14 +21,14 @@ begin
 end $$;`;
 
 /**
- * Adds each batch of executions whole or not at all. It gives the ids that it created, in order, and {@link Refusals}.
- * An execution that has a partition is left waiting.
+ * Adds each batch of executions whole or not at all. It gives the ids that it created, the first of their positions,
+ * and {@link Refusals}. An execution that has a partition is left waiting.
  */
 const INSERT = `
-create or replace function juggle_insert(executions json, out created text[], out refusals json) ${HELPER} as $$
+create or replace function juggle_insert(executions json, out created text[], out first bigint, out refusals json)
+${HELPER} as $$
 declare
   now float8 := ${NOW};
-  sealed boolean := ${IS_SEALED};
   refused integer[];
   unsealed integer[];
   known text[];
@@ -38,9 +38,9 @@ begin
 
   -- Positions follow the order of the calls. Rows go in by id, as equal ids in two groups wait for each other.
   with given as materialized (
-    select nextval('juggle_positions') as position, *
+    select nextval('juggle_positions') as position, *, clear and ${IS_SEALED} as is_unsealed
     from json_to_recordset(executions) as (
-      batch integer, clear boolean, id text, saga text collate "C", version bigint, owner text collate "C", partition text,
+      batch integer, nth integer, clear boolean, id text, saga text, version bigint, owner text, partition text,
       labels jsonb, "createdAt" float8, priority integer, delay float8, "supersedeKey" text, record text, size bigint,
       cancellable boolean, "waitingForSignal" boolean, detail text
     )
@@ -52,8 +52,7 @@ begin
     select position, id, saga, version, owner, partition, partition is not null, labels, "createdAt", priority,
       now + nullif(delay, 0), "supersedeKey", size, 'pending', cancellable, "waitingForSignal", detail,
       case when partition is null and nullif(delay, 0) is null and ${IS_CROWDED} then 'held' end
-    from (select *, row_number() over (partition by saga, owner order by position) as nth from given) given
-    where not (clear and sealed) order by id collate "C"
+    from given where not is_unsealed order by id collate "C"
     on conflict (id) do nothing
     returning position, saga, owner, admission
   ), vacant as (
@@ -64,15 +63,13 @@ begin
   ), logged as (
     insert into juggle_writes (execution, seq, epoch, record) select position, 0, 0, record from tried where is_new
   )
-  select array_agg(id order by position) filter (where is_whole),
-    array_agg(id) filter (where is_new and not is_whole),
-    array_agg(id) filter (where not is_new),
-    array_agg(distinct batch) filter (where not is_whole),
-    array_agg(batch) filter (where clear and sealed)
-  into created, undone, known, refused, unsealed
-  from (select id, position, batch, clear, is_new, bool_and(is_new) over (partition by batch) as is_whole from tried) judged;
-
+  select array_agg(id) filter (where is_new), min(position), array_agg(id) filter (where not is_new),
+    array_agg(batch) filter (where not is_new), array_agg(batch) filter (where is_unsealed)
+  into created, first, known, refused, unsealed from tried;
   if refused is null then return; end if;
+
+  select array_agg(id) filter (where batch <> all(refused)), array_agg(id) filter (where batch = any(refused))
+  into created, undone from json_to_recordset(executions) as (batch integer, id text) where id not in (select unnest(known));
   with removed as (delete from juggle_executions where id = any(undone) returning position)
   delete from juggle_writes where execution = any(array(table removed));
   refusals := json_build_object('refused', refused, 'unsealed', unsealed, 'known', array(
@@ -94,19 +91,26 @@ export type Refusals = {
 
 /** The parameter `executions`. */
 export function toExecutions(batches: readonly Batch[]): string {
-  return JSON.stringify(batches.flatMap((batch, index) => batch.map((execution) => toRow(execution, index))));
+  const byOwner = new Map<string, number>();
+  const rows = batches.flatMap((executions, batch) =>
+    executions.map((execution) => {
+      const { clear = false, id, saga, version, owner, partition, labels, createdAt, priority, delay, record } = execution;
+      const { cancellable, waitingForSignal, detail } = execution.summary;
+      const nth = owner === undefined ? undefined : countUp(byOwner, `${saga}\0${owner}`);
+      // prettier-ignore
+      return {
+        batch, nth, clear, id, saga, version, owner, partition, labels, createdAt, priority, delay, record,
+        supersedeKey: supersedeKeyOf(execution), size: record.length, cancellable, waitingForSignal, detail,
+      };
+    }),
+  );
+  return JSON.stringify(rows);
 }
 
-function toRow(execution: NewExecution, batch: number): object {
-  const { clear = false, id, saga, version, owner, partition, labels, createdAt, priority, delay, record } = execution;
-  const { cancellable, waitingForSignal, detail } = execution.summary;
-  const supersedeKey = supersedeKeyOf(execution);
-  const size = record.length;
-  // prettier-ignore
-  return {
-    batch, clear, id, saga, version, owner, partition, labels, createdAt, priority, delay, supersedeKey, record, size,
-    cancellable, waitingForSignal, detail,
-  };
+function countUp(counts: Map<string, number>, key: string): number {
+  const count = (counts.get(key) ?? 0) + 1;
+  counts.set(key, count);
+  return count;
 }
 
 /** How the batch at `index` fared. It is `undefined` if what was known was pruned before it was read: try again. */

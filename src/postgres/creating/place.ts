@@ -33,14 +33,9 @@ declare
   hints text[];
   newcomer record;
 begin
-  with placed as (
-    select id, position, labels from juggle_executions where id = any(ids)
-  ), labelled as (
-    insert into juggle_labels (key, value, execution, id) select key, value, position, id from placed, jsonb_each_text(labels)
-  )
-  select array['claimable ' || min(position)] into hints from placed;
-
-  if supersedes = '{}' then return hints || juggle_advance(partitions); end if;
+  insert into juggle_labels (key, value, execution, id)
+  select key, value, position, id from juggle_executions, jsonb_each_text(labels) where id = any(ids);
+  if supersedes = '{}' then return juggle_advance(partitions); end if;
 
   for newcomer in select id, position, partition from juggle_executions where id = any(ids) order by position loop
     if supersedes ? newcomer.id then hints := hints || juggle_supersede(newcomer.position, supersedes->newcomer.id); end if;

@@ -35,7 +35,7 @@ const GIVEN = `(
   order by id collate "C"
 ) given`;
 
-const REFUSAL = `case when ${IS_FENCED} then 'fenced' when given.clear and sealed then 'unsealed' else ${BROKEN_GUARD} end`;
+const REFUSAL = `case when ${IS_FENCED} then 'fenced' when given.clear and ${IS_SEALED} then 'unsealed' else ${BROKEN_GUARD} end`;
 
 const IS_REPEAT = `(
   select w.epoch = given.epoch and w.record || w.later = given.added from juggle_writes w
@@ -45,7 +45,7 @@ const IS_REPEAT = `(
 export const APPEND_FUNCTION = `
 create or replace function juggle_append(records text[], ${APPENDS.parameters}) returns json ${ENTRY_POINT} as $$
 declare
-  sealed boolean := ${IS_SEALED};
+  is_watched boolean;
   partitions text[];
   appended text[];
   ended text[];
@@ -54,11 +54,11 @@ declare
   refusals json := '[]';
 begin
   -- Only these can need their partition's lock: those that finish, and those that may still be waiting.
-  partitions := array(
-    select distinct e.partition from ${APPENDS.rows}, juggle_executions e
-    where (given.status in ${FINISHED} or given.epoch = 0) and ${lookUp('e.id', 'given.id')} and e.partition is not null
-  );
-  perform ${lockEach('partitions', 'partitions')};
+  if not given_status <@ array['running', 'compensating'] or 0 = any(given_epoch) then
+    select array_agg(distinct e.partition) into partitions from ${APPENDS.rows}, juggle_executions e
+    where (given.status in ${FINISHED} or given.epoch = 0) and ${lookUp('e.id', 'given.id')} and e.partition is not null;
+  end if;
+  if partitions is not null then perform ${lockEach('partitions', 'partitions')}; end if;
 
   with written as (
     update juggle_executions e
@@ -80,10 +80,10 @@ begin
   )
   select coalesce(array_agg(id), '{}'),
     array_agg(id order by nth) filter (where has_ended), array_agg(reason order by nth) filter (where has_ended),
-    array['claimable ' || min(position) filter (where is_free and not has_ended)]
-  into appended, ended, reasons, hints from written;
+    array['claimable ' || min(position) filter (where is_free and not has_ended)], ${IS_WATCHED}
+  into appended, ended, reasons, hints, is_watched from written;
 
-  hints := hints || juggle_advance(partitions);
+  if partitions is not null then hints := hints || juggle_advance(partitions); end if;
   if ended is not null then hints := hints || juggle_note_endings(ended, reasons); end if;
 
   if cardinality(appended) < cardinality(given_id) then
@@ -92,7 +92,7 @@ begin
     ), 'fenced')])
     into refusals from ${GIVEN} where given.id <> all(appended);
   end if;
-  return json_build_object('refusals', refusals, 'hints', hints, 'isWatched', ${IS_WATCHED});
+  return json_build_object('refusals', refusals, 'hints', hints, 'isWatched', is_watched);
 end $$;`;
 
 interface Appended extends Hinting {

@@ -7,11 +7,13 @@ import { lock } from '../sql/locks.js';
 const NOTE_ENDINGS = `
 create or replace function juggle_note_endings(ids text[], reasons text[]) returns text[] ${HELPER} as $$
 declare
+  has record;
   hints text[] := '{}';
 begin
   perform ${lock('settings', 'shared')};
-  if exists (select from juggle_limits) then hints := juggle_vacate(ids); end if;
-  if not exists (select from juggle_subscriptions) then return hints; end if;
+  select exists (select from juggle_limits) as limits, exists (select from juggle_subscriptions) as subscriptions into has;
+  if has.limits then hints := juggle_vacate(ids); end if;
+  if not has.subscriptions then return hints; end if;
 
   perform juggle_catch_up();
   with ended as materialized (

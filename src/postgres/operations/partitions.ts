@@ -23,7 +23,7 @@ ${HELPER} as $$
 declare
   first bigint;
 begin
-  if partitions is null or partitions = '{}' then return '{}'; end if;
+  if partitions = '{}' then return '{}'; end if;
 
   with heads as (
     select head.id, top.priority from unnest(partitions) name, lateral (${headOf('name')}) head, lateral (

@@ -21,8 +21,9 @@ const WRITES = arrayTable<ScheduleWrite>({
 
 /** The execution of each write is a batch of its own. Revisions come from a sequence, so that none comes back. */
 export const WRITE_SCHEDULES_FUNCTION = `
-create or replace function juggle_write_schedules(executions json, partitions text[], supersedes jsonb, ${WRITES.parameters})
-returns json ${ENTRY_POINT} as $$
+create or replace function juggle_write_schedules(
+  executions json, partitions text[], supersedes jsonb, has_labels boolean, ${WRITES.parameters}
+) returns json ${ENTRY_POINT} as $$
 declare
   answers text[];
   created json;
@@ -40,7 +41,7 @@ begin
 
   select json_agg(one) into executions from json_array_elements(executions) one
   where answers[(one->>'batch')::integer + 1] = 'ok';
-  if executions is not null then created := juggle_create(executions, partitions, supersedes); end if;
+  if executions is not null then created := juggle_create(executions, partitions, supersedes, has_labels); end if;
   for batch in select json_array_elements_text(created->'refusals'->'refused') loop
     answers[batch + 1] := 'stale';
   end loop;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { ADMIT_FUNCTION } from '../claiming/admit.js';
 import { CLAIM_FUNCTION } from '../claiming/claim.js';
 import { VACANCY_FUNCTIONS } from '../claiming/vacancies.js';
+import { WAKE_FUNCTION } from '../claiming/wake.js';
 import { CREATE_FUNCTION } from '../creating/create.js';
 import { CREATE_AT_COMMIT_FUNCTIONS } from '../creating/createAtCommit.js';
 import { CREATE_WITHIN_FUNCTION } from '../creating/createWithin.js';
@@ -35,6 +36,7 @@ const SOURCES = [
   CREATE_WITHIN_FUNCTION,
   VACANCY_FUNCTIONS,
   ADMIT_FUNCTION,
+  WAKE_FUNCTION,
   CLAIM_FUNCTION,
   MOVE_LEASES_FUNCTION,
   APPEND_FUNCTION,
