@@ -94,7 +94,19 @@ export function toExecutions(batches: readonly Batch[]): string {
   const byOwner = new Map<string, number>();
   const rows = batches.flatMap((executions, batch) =>
     executions.map((execution) => {
-      const { clear = false, id, saga, version, owner, partition, labels, createdAt, priority, delay, record } = execution;
+      const {
+        clear = false,
+        id,
+        saga,
+        version,
+        owner,
+        partition,
+        labels,
+        createdAt,
+        priority,
+        delay,
+        record,
+      } = execution;
       const { cancellable, waitingForSignal, detail } = execution.summary;
       const nth = owner === undefined ? undefined : countUp(byOwner, `${saga}\0${owner}`);
       // prettier-ignore
