@@ -183,7 +183,8 @@ export class Frame implements Member, Situation, Reviewed {
     if (member.link) this.members.remove(member.link);
     member.over = true;
     member.dispose();
-    if (this.racing && fact && 'step' in fact) return this.#finish(fact, fact.step);
+    const mayWin = fact?.type === 'stepCompleted' && this.container?.kind === 'race' && !this.winner;
+    if ((this.racing || mayWin) && fact && 'step' in fact) return this.#finish(fact, fact.step);
     if (interrupted) this.host.leaveWork();
     else this.live--;
     if (fact) this.learn(fact);
@@ -207,8 +208,8 @@ export class Frame implements Member, Situation, Reviewed {
     this.#alarm = new Alarm(deadlineAt, this.host.scheduler, () => this.host.review(this));
   }
 
+  /** It may come twice: a step that went on after an irreversible one is stopped after all, if it loses a race. */
   halt(): void {
-    if (this.halted) return;
     this.halted = true;
     this.#alarm?.stop();
     this.host.review(this);
@@ -233,7 +234,8 @@ export class Frame implements Member, Situation, Reviewed {
       yields: yieldsToRival(this, path),
       act: () => {
         this.live--;
-        this.noticeStop();
+        if (this.winner) this.halt();
+        else this.noticeStop();
         this.host.review(this);
       },
     });

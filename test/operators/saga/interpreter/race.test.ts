@@ -117,6 +117,16 @@ describe('a race', () => {
     expect(ending().error.message).toBe('A step failed when the execution could no longer roll back: "z"');
   });
 
+  it('stops its losers if it is won after a failure beside it, past an irreversible step', () => {
+    const loser = child(saga().step('x', slow(50, 1, { interruptible: true })));
+    const members = (race: any) => race.step('a', slow(3)).child('b', loser);
+    const definition = saga()
+      .step('y', step({ irreversible: true }))
+      .parallel((group: any) => group.race('r', members).step('z', failing(1)));
+
+    expect(play(definition).only('compensationStarted')).toEqual(['3 compensationStarted r/b/x']);
+  });
+
   it('is not won by a skipped member, and is skipped if all are', () => {
     const skipped = step({ when: () => false });
     const one = play(racing((race) => race.step('a', skipped).sleep('b', { due: 5 })));
