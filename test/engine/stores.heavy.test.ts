@@ -1,10 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { lastValueFrom, Subject } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import { createEngine, InvalidArgumentError, memoryStore, SchemaVersionError, type Store } from 'rxjs-juggle/engine';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { postgres, type PostgresServer, startPostgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 import { checkEndings } from './checkEndings.js';
@@ -41,6 +42,38 @@ function onAnyStore(openStore: () => Promise<Store>) {
       expect((await engine.list()).executions).toMatchObject([{ status: 'failed', error: { message: text } }]);
     },
   );
+
+  it('lets a signal that races a sleep win exactly when it is accepted', async () => {
+    const contest = defineSaga('contest')
+      .input<number>()
+      .race('first', (race) => race.sleep('late', { due: ({ input }) => new Date(input) }).waitFor('signal'));
+    const store = await openStore();
+    const [worker, client] = [1, 2].map(() => createEngine({ sagas: [contest], store }));
+    const close = new Subject<void>();
+    const closed = lastValueFrom(worker.work({ maxConcurrent: 50, close }));
+    const run = async (due: number, signalAt: () => Promise<unknown>) => {
+      const { id } = await worker.submit('contest', due);
+      await signalAt();
+      const accepted = await client.signal(id, 'first/signal').then(
+        () => true,
+        (error) => (expect(error.name).toBe('ConflictError'), false),
+      );
+      const { outputs } = await lastValueFrom(worker.watch(id));
+      expect(outputs).toMatchObject({ first: { name: accepted ? 'signal' : 'late' } });
+      return accepted;
+    };
+
+    // From 20 ms before the sleep's end to 20 ms after it.
+    const due = Date.now() + 700;
+    await Promise.all(
+      Array.from({ length: 40 }, (_, n) => run(due, () => delay(Math.max(due - 20 + n - Date.now(), 0)))),
+    );
+    // Whatever the machine's load, one is in time and one is too late.
+    const slept = () => vi.waitFor(async () => expect((await worker.count({})).completed).toBe(42), 20_000);
+    expect([await run(due + 3_600_000, async () => {}), await run(due, slept)]).toEqual([true, false]);
+    close.next();
+    await closed;
+  });
 
   it('stores the largest input and output', async () => {
     const text = '\0'.repeat(2 ** 20);

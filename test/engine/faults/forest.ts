@@ -6,7 +6,7 @@ import { read } from '../../../src/testing/store/calls.js';
 import { judge } from '../../model/laws.js';
 import { Stage } from '../../model/Stage.js';
 import { recordOf } from '../../model/stored.js';
-import { each, failing, flaky, type Node, step, takes, type Tree, treeOf } from '../../model/trees.js';
+import { each, failing, flaky, type Node, race, step, takes, type Tree, treeOf } from '../../model/trees.js';
 import type { Fleet } from './Fleet.js';
 import type { Entry } from './sagas.js';
 
@@ -26,6 +26,17 @@ const TREES = {
     { first: takes(5) },
     { all: each(treeOf({ a: takes(10), nap: sleep }, { b: failing({ failsIn: [2] }) }), 2) },
   ),
+  rivals: treeOf(
+    {
+      first: race({
+        quick: takes(5),
+        slow: takes(30),
+        nested: { kind: 'child', tree: treeOf({ a: step() }, { poll }) },
+      }),
+    },
+    { plan: { kind: 'switch', chosen: 'b', tree: treeOf({ a: failing(), b: takes(5) }) } },
+  ),
+  contested: treeOf({ first: race({ ok: approval(), late: sleep, busy: flaky(9, 9, PARKED) }) }),
   /** These three race a signal with parking, with a parked deadline, and with one that is waited for in a slot. */
   patient: treeOf({ a: step() }, { ok: approval() }),
   parked: treeOf({ a: step() }, { ok: approval(PARKED) }),
@@ -57,8 +68,8 @@ export class Forest {
 
   async signal(id: string) {
     const tree = this.#trees.get(id)!;
-    if (new Stage(TREES[tree.name]).signals.length === 0) return;
-    tree.signalled = await answerOf(this.fleet.engine.signal(id, 'ok', 'signal ok'));
+    const [signal] = new Stage(TREES[tree.name]).signals;
+    if (signal) tree.signalled = await answerOf(this.fleet.engine.signal(id, signal.path, signal.value));
   }
 
   async cancel(id: string) {
@@ -80,9 +91,10 @@ export class Forest {
       const { records } = (await read(this.fleet.database.store, id))!;
       // A crash loop, which was resumed, is no part of the saga.
       const story = records.map(recordOf).filter(({ type }) => type !== 'stuck' && type !== 'resumed');
-      const { verdict } = judge(TREES[name], story, { interrupted: true, slack: 5_000 });
+      const { verdict, winners } = judge(TREES[name], story, { interrupted: true, slack: 5_000 });
       tally[verdict] = (tally[verdict] ?? 0) + 1;
       if (cancelled) assert.notEqual(verdict, 'completed', `${id} was cancelled`);
+      else if (name === 'contested') assert.equal(winners.get('first') === 'first/ok', !!signalled, `${id}'s signal`);
       else if (signalled !== undefined) assert.equal(verdict, signalled ? 'completed' : 'failed', `${id}'s signal`);
 
       const called = (type: string) =>
