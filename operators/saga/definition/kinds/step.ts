@@ -75,7 +75,7 @@ export function planStep(site: Site<'step'>, config: StepConfig): PlannedStep {
   const { beforeExecute, execute, onComplete, compensate, compensateConfig = {} } = config;
   const { interruptible = false, irreversible = false } = config;
   const policy = policyOf(owner, config, defaults);
-  const hookPolicy = { ...policy, retry: { count: 0, delay: undefined } };
+  const hookPolicy = policyOf(owner, { retry: 0 }, policy);
   // A rollback must end, and the errors for which `when` gives a step up are no reason to leave it undone.
   const { count, delay } = policy.retry;
   const { retry = count < Infinity ? { count, delay } : 0, ...others } = defaults.compensateConfig ?? {};
