@@ -159,7 +159,7 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
           validate: (value: unknown) => Promise.resolve(value).then(validate),
         },
       } as const;
-      const engine = createEngine({ sagas: [defineSaga('order', { input }).step('a', { execute: () => 1 })], store });
+      const engine = createEngine({ sagas: [defineSaga('order').input(input).step('a', { execute: () => 1 })], store });
 
       await expect(engine.submit('order', 1, { transaction: client })).rejects.toThrow('must stay open');
       await client.query('commit');
