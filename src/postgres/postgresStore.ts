@@ -1,6 +1,6 @@
 import { firstValueFrom, from, mergeMap, share, tap, timeout } from 'rxjs';
 import { aBoolean, anObject, checkOptions, check, isObject, optional, rule } from '../../operators/support/check.js';
-import { afterMigration } from '../engine/store/sql/migrations.js';
+import { afterMigration } from '../engine/store/sql/afterMigration.js';
 import type { Store } from '../engine/store/Store.js';
 import { claim } from './claiming/claim.js';
 import { WorkerFloors } from './claiming/Floors.js';

@@ -1,6 +1,6 @@
 import { aBoolean, check, checkOptions, optional } from '../../operators/support/check.js';
 import { groupCommit } from '../engine/store/sql/groupCommit.js';
-import { afterMigration } from '../engine/store/sql/migrations.js';
+import { afterMigration } from '../engine/store/sql/afterMigration.js';
 import type { Store } from '../engine/store/Store.js';
 import { tableStore } from '../engine/store/tables/tableStore.js';
 import { createWithin } from './createWithin.js';
