@@ -6,6 +6,7 @@ import type { Tags } from '../events/Execution.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { Decode } from '../state/outputs.js';
 import type { SagaState } from '../state/state.js';
+import type { Frame } from './Frame.js';
 import type { Signals } from './Signals.js';
 
 /** How values are kept between steps. In memory they are kept as they are; the engine keeps them encoded. */
@@ -60,8 +61,8 @@ export interface Host {
   readonly state: SagaState;
   /** The saga's own input, as it is kept. */
   readonly input: unknown;
-  /** It began where an interpreter of the same definition left off because it only waited. */
-  readonly wakes: boolean;
+  /** Takes up a list's items in place of `enter`. The engine gives it to an execution that only waited until now. */
+  readonly wakeItems: ((list: Frame) => void) | undefined;
   /** Nothing more is to start here. */
   readonly suspended: boolean;
   /** Outputs that could not be kept, by path, for their compensations. */

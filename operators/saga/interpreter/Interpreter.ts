@@ -26,7 +26,7 @@ export interface InterpreterOptions extends LogOptions {
   /** Whether `fact` is a failure that holds the execution, if it stops it. Without this, every failure rolls back. */
   readonly holds?: (fact: Fact) => boolean;
   /** Whether its state is one in which an interpreter of this same plan only waited. */
-  readonly wakes?: boolean | undefined;
+  readonly wakeItems?: Host['wakeItems'];
   /** If set, it stops when all its nodes wait for longer than this many milliseconds. */
   readonly longestWait?: number | undefined;
   /**
@@ -48,7 +48,7 @@ export class Interpreter implements Host {
   readonly askRate: AskRate;
   readonly scheduler: SchedulerLike;
   readonly values: Values;
-  readonly wakes: boolean;
+  readonly wakeItems: Host['wakeItems'];
   input: unknown;
   trace: ExecutionTrace | undefined;
   suspended = false;
@@ -78,7 +78,7 @@ export class Interpreter implements Host {
     this.askRate = options.askRate;
     this.scheduler = options.scheduler;
     this.values = options.values;
-    this.wakes = options.wakes ?? false;
+    this.wakeItems = options.wakeItems;
     this.cancelled = state.cancelRequested;
     this.#options = options;
     this.#log = new Log(options, state);

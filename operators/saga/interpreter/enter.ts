@@ -7,7 +7,6 @@ import { CompensationActivity } from './CompensationActivity.js';
 import type { Frame } from './Frame.js';
 import { activityOf, launch } from './launch.js';
 import { earn, shareOf } from './percent.js';
-import { Sleepers } from './Sleepers.js';
 
 /**
  * Brings a new frame up to what the log says of its branch, which may be nothing, or all that another worker did.
@@ -24,7 +23,7 @@ export function enter(frame: Frame): void {
   frame.noticeStop();
   if (holds === 'nodes' && !frame.halted) watchDeadline(frame);
   if (branch.finished + branch.running === 0) return;
-  if (holds === 'items' && host.wakes && !frame.halted) return new Sleepers(frame).start();
+  if (holds === 'items' && host.wakeItems && !frame.halted) return host.wakeItems(frame);
 
   for (const state of nodesIn(branch, path)) {
     const node = plannedIn(plan, holds === 'items', state.name);

@@ -4,7 +4,6 @@ import type { Outline, SagaRecord } from '../events/SagaEvent.js';
 import { amend, draftOf, enter, inside, type Place, reach, type Scope, setStatus } from './drafts.js';
 import { followCompensations, isUndoneAlone, spread } from './failure.js';
 import { nodesIn, positionIn } from './paths.js';
-import { resume } from './resume.js';
 import {
   type Cause,
   type Draft,
@@ -147,10 +146,9 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       return end(next, record, next.verdict);
     case 'replanned':
       return replan(enter(next, record.branch), record);
-    case 'resumed':
-      return resume(next, at);
     default:
-      record satisfies never;
+      // The engine folds this one itself.
+      record.type satisfies 'resumed';
       return UNKNOWN;
   }
 }

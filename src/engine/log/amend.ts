@@ -1,6 +1,6 @@
-import { fold } from '../../../operators/saga/state/fold.js';
 import type { Fact, SagaRecord } from '../../../operators/saga/events/SagaEvent.js';
 import { encodeRecord } from './records.js';
+import { foldStored } from './resume.js';
 import { type Replayed } from './replay.js';
 import type { Append, StoredExecution } from '../store/Store.js';
 import { fromStoredSummary, type Listable, summaryAfter } from './views.js';
@@ -12,7 +12,7 @@ export const CANCELLED_UNSTARTED = [{ type: 'cancelRequested' }, { type: 'cancel
 export function amendment(stored: StoredExecution, log: Replayed | Error, facts: readonly Fact[], at: number): Append {
   const before = log instanceof Error ? fromStoredSummary(stored) : log.state;
   const records = facts.map((fact): SagaRecord => ({ ...fact, at, percent: before.percent }));
-  const after = log instanceof Error ? records.reduce(foldBlindly, before) : records.reduce(fold, log.state);
+  const after = log instanceof Error ? records.reduce(foldBlindly, before) : records.reduce(foldStored, log.state);
   return {
     type: 'append',
     id: stored.id,

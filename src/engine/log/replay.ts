@@ -1,7 +1,6 @@
 import type { TraceOrigin } from '../../../operators/attempt/Telemetry.js';
 import { hasEnded, type StepStatus } from '../../../operators/saga/events/Execution.js';
 import type { SagaRecord } from '../../../operators/saga/events/SagaEvent.js';
-import { fold } from '../../../operators/saga/state/fold.js';
 import { nodeAt } from '../../../operators/saga/state/paths.js';
 import { initialState, type SagaState } from '../../../operators/saga/state/state.js';
 import { isLarge } from '../encoding/shownValues.js';
@@ -9,6 +8,7 @@ import type { Encoded } from '../encoding/valueEncoding.js';
 import type { StoredExecution } from '../store/Store.js';
 import { LaterFormatError } from './formats.js';
 import { decodeRecord } from './records.js';
+import { foldStored } from './resume.js';
 
 /** What a whole, legal log says. */
 export interface Replayed {
@@ -53,7 +53,7 @@ export function replay({ id, records, seq, summary }: StoredExecution, earlier?:
       const text = records[done - from] ?? '';
       const record = decodeRecord(text);
       if (!mayFollow(state, record)) throw new Error(`a "${record.type}" cannot stand there`);
-      state = fold(state, record);
+      state = foldStored(state, record);
       if (takesSignal(state, record)) sizeOfTakenSignals += text.length;
       resumed ||= record.type === 'resumed';
       hasLargeOutput ||= 'output' in record && isLarge(record.output);

@@ -5,6 +5,7 @@ import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import type { AskRate } from '../../../operators/saga/interpreter/Host.js';
 import { Interpreter, type InterpreterOptions } from '../../../operators/saga/interpreter/Interpreter.js';
 import { Pace } from '../../../operators/saga/interpreter/Pace.js';
+import { Sleepers } from '../../../operators/saga/interpreter/Sleepers.js';
 import { FEW_PATHS } from '../../../operators/saga/state/waits.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { describeError } from '../../../operators/support/check.js';
@@ -130,7 +131,7 @@ export class ClaimSession {
         pace,
         emit,
         putOff: (event, key, make) => this.#writer.hasLargeOutput && withLazy(event, key, make),
-        wakes: wakes(held, shape),
+        wakeItems: wakes(held, shape) ? (list) => new Sleepers(list).start() : undefined,
         longestWait: LONGEST_UNPARKED_WAIT,
         stopped: (idleUntil) => {
           trace?.end();

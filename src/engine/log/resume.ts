@@ -1,5 +1,15 @@
-import { amend, inside, type Place, revise, type Scope, setStatus } from './drafts.js';
-import { nodesIn, positionIn } from './paths.js';
+import type { SagaRecord } from '../../../operators/saga/events/SagaEvent.js';
+import {
+  amend,
+  draftOf,
+  inside,
+  type Place,
+  revise,
+  type Scope,
+  setStatus,
+} from '../../../operators/saga/state/drafts.js';
+import { fold } from '../../../operators/saga/state/fold.js';
+import { nodesIn, positionIn } from '../../../operators/saga/state/paths.js';
 import {
   type Branch,
   type Draft,
@@ -9,10 +19,18 @@ import {
   type NodeState,
   type SagaState,
   type Stack,
-} from './state.js';
+} from '../../../operators/saga/state/state.js';
+
+/** `fold`, for a stored log. Only that can hold a `resumed`, so `runSaga` does not carry what it means. */
+export function foldStored(state: SagaState, record: SagaRecord): SagaState {
+  if (record.type !== 'resumed') return fold(state, record);
+  const next = draftOf(state);
+  resume(next, record.at);
+  return next;
+}
 
 /** Reopens what failed or was abandoned: nodes if the execution is held or only goes forward, and otherwise compensations. */
-export function resume(next: Draft<SagaState>, at: number): void {
+function resume(next: Draft<SagaState>, at: number): void {
   const root = { branch: next, outer: undefined };
   (next.irreversible || isHeld(next) ? reopenForward : reopenBackward)(root);
   liftDeadlines(root, at);
