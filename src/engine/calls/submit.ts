@@ -13,6 +13,9 @@ export async function submit(
   options: SubmitOptions = {},
 ): Promise<DurableExecution> {
   const draft = async (): Promise<Draft[]> => [await toDraft(context, saga, input, options)];
-  const [execution] = await submitInOrder([options], draft, options?.transaction);
+  return submitInOrder([options], draft, options?.transaction).then(onlyOne);
+}
+
+function onlyOne([execution]: readonly DurableExecution[]): DurableExecution {
   return execution as DurableExecution;
 }

@@ -40,18 +40,18 @@ export function createSubmitInOrder(context: EngineContext): SubmitInOrder {
     return lines;
   };
 
+  // Very many calls may wait at once, so the plain one leaves no function waiting here.
   return (entries, draft, usersTransaction, blame) =>
-    withSubmitSpans(telemetry, async (traced) => {
+    withSubmitSpans(telemetry, (traced) => {
       const since = steadyNow(scheduler);
       const transaction = usersTransaction === undefined ? undefined : joinTransaction(store, usersTransaction);
       const drafting = draft().then((drafts) => ({ drafts: drafts.map(traced), transaction, blame, since }));
       const partitions = new Set(entries.flatMap(linesFor));
-      try {
-        if (partitions.size === 0) return await storeDrafts(context, await drafting);
-        return await waitInLine(linesOf(usersTransaction ?? context), partitions, drafting);
-      } finally {
-        transaction?.leave();
-      }
+      const storing =
+        partitions.size === 0
+          ? drafting.then((call) => storeDrafts(context, call))
+          : waitInLine(linesOf(usersTransaction ?? context), partitions, drafting);
+      return transaction ? storing.finally(transaction.leave) : storing;
     });
 }
 

@@ -6,10 +6,11 @@ export async function withSubmitSpans<T>(
   telemetry: Hooks | undefined,
   submit: (traced: (draft: Draft) => Draft) => Promise<T>,
 ): Promise<T> {
+  if (!telemetry) return submit((draft) => draft);
   const spans: SubmitSpan[] = [];
   try {
     const submitted = await submit((draft) => {
-      const span = telemetry?.submitting('submit', draft.saga, draft.id);
+      const span = telemetry.submitting('submit', draft.saga, draft.id);
       if (!span) return draft;
       spans.push(span);
       return { ...draft, trace: span.origin };

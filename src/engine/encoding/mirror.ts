@@ -34,7 +34,7 @@ export function toMirror(value: unknown): { mirror: unknown; size: number } {
     return Number.isFinite(item) ? item : ['number', String(item)];
   }
 
-  function tag(item: object): Tagged | undefined {
+  function tag(item: object): Tagged | readonly [Tagged[0], object] | undefined {
     switch (Object.prototype.toString.call(item)) {
       case '[object Array]':
         return ['Array', Array.from(item as unknown[], mirror)];
@@ -55,9 +55,11 @@ export function toMirror(value: unknown): { mirror: unknown; size: number } {
     }
   }
 
-  function toBase64(bytes: Uint8Array): string {
-    size += bytes.length;
-    return fromUint8Array(bytes);
+  /** Copying bytes is far quicker than spelling them, which can wait until the mirror becomes text. */
+  function toBase64(bytes: Uint8Array): { toJSON: () => string } {
+    const copy = new Uint8Array(bytes);
+    size += copy.length;
+    return { toJSON: () => fromUint8Array(copy) };
   }
 
   const mirrored = mirror(value);
