@@ -13,11 +13,9 @@ export function* knownWorkers(tx: Transaction, marks: CrashMarks): Operation<Set
 export function* clearUpAfter(tx: Transaction, marks: CrashMarks, worker: string): Operation<void> {
   const leases = (yield* tx.tables.executions.scan('leased')).filter((entry) => entry.worker === worker);
   if (leases.length === 0) return marks.set(worker, false);
-  if (!marks.all().includes(worker)) {
-    yield* moveLeases(tx, leases, undefined);
-    return;
-  }
 
-  const live = leases.filter(({ leaseUntil = 0 }) => leaseUntil > tx.now);
-  if ((yield* moveLeases(tx, live, 0)).length > 0) tx.hintClaimable();
+  const hasCrashed = marks.all().includes(worker);
+  const ending = hasCrashed ? leases.filter(({ leaseUntil = 0 }) => leaseUntil > tx.now) : leases;
+  yield* moveLeases(tx, ending, hasCrashed ? 0 : undefined);
+  if (ending.length > 0) tx.hintClaimable();
 }

@@ -55,7 +55,7 @@ export class SqliteTable implements Table<AnyRow> {
       bit: 2 ** at,
     }));
     const toSql = (index: string, by: readonly string[]): IndexSql => ({
-      source: index === 'key' ? layout.name : `${layout.name} indexed by ${indexNameOf(table, index)}`,
+      source: layout.indexes[index] ? `${layout.name} indexed by ${indexNameOf(table, index)}` : layout.name,
       where: layout.indexes[index] ?? 'true',
       columns: by.map(toSnakeCase),
       forwards: toOrder(by),

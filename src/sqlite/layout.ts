@@ -8,8 +8,11 @@ export type ColumnType = 'text' | 'number' | 'flag' | 'json';
 export interface Layout<Column extends PropertyKey = string, Index extends string = string> {
   readonly name: string;
   readonly columns: Readonly<Record<Column, ColumnType>>;
-  /** The `where` of each index, as SQL. A partial index serves only a query that repeats its condition. */
-  readonly indexes: Readonly<Record<Exclude<Index, 'key'>, string>>;
+  /**
+   * The `where` of each index, since a partial index serves only a query that repeats it. With `undefined`, as for the
+   * key, the table's own definition gives that order.
+   */
+  readonly indexes: Readonly<Record<Exclude<Index, 'key'>, string | undefined>>;
 }
 
 const NOT_ENDED = `status in ('pending', 'running', 'compensating')`;
@@ -42,6 +45,7 @@ export const LAYOUTS: { readonly [T in TableName]: Layout<keyof Rows[T], IndexNa
     indexes: {
       ready: READY,
       readyBySaga: READY,
+      readyByOwner: `owner is not null and not started and ${READY}`,
       sleeping: `wake_at < ${NEVER}`,
       sleepingBySaga: `wake_at < ${NEVER}`,
       leased: 'lease_until is not null',
@@ -50,6 +54,7 @@ export const LAYOUTS: { readonly [T in TableName]: Layout<keyof Rows[T], IndexNa
       partitions: `partition is not null and ${UNFINISHED}`,
       waiting: `waiting and ${UNFINISHED}`,
       supersedable: `supersede_key is not null and status = 'pending'`,
+      byPosition: undefined,
       byStatus: 'true',
       finished: FINISHED,
       finishedBySaga: FINISHED,

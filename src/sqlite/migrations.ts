@@ -140,6 +140,7 @@ const TO_VERSION_2 = `
     delete from juggle_labels where (name, value, position) in (select key, value, old.position from json_each(old.labels));
   end;
   create index juggle_executions_by_creation on juggle_stored_executions (created_at);
+  create index juggle_executions_by_version on juggle_stored_executions (version);
   create index juggle_executions_by_saga on juggle_stored_executions (saga, status, waiting_for_signal);
   create index juggle_executions_by_owner on juggle_stored_executions (owner, status, waiting_for_signal)
     where owner is not null;
@@ -183,7 +184,7 @@ function createIndexes(db: Connection): void {
   for (const table of TABLE_NAMES) {
     const { name, indexes }: Layout = LAYOUTS[table];
     for (const [index, { by }] of Object.entries<{ by: string[] }>(INDEXES[table])) {
-      if (index === 'key') continue;
+      if (!indexes[index]) continue;
       const where = indexes[index] === 'true' ? '' : `where ${indexes[index]}`;
       db.exec(`create index ${indexNameOf(table, index)} on ${name} (${toOrder(by)}) ${where}`);
     }

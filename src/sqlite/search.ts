@@ -80,20 +80,33 @@ function conditionsOf(filter: Filter): Sql[] {
 
 const HAS_LABEL = `exists (select 1 from juggle_labels where name = ? and value = ? and position = ${TABLE}.position)`;
 
-/** For each filter that has an index in some other order than by position, the rows that it lets through. */
-function rangesOf({ idPrefix, labels = {}, createdAfter, createdBefore, finishedBefore }: Filter): Sql[] {
-  const ranges = Object.entries(labels).map((label): Sql => ['juggle_labels where name = ? and value = ?', ...label]);
+/** The rows that each filter lets through, where an index has them in some other order than a page's. */
+function rangesOf(filter: Filter): Sql[] {
+  const { idPrefix, version, labels, createdAfter, createdBefore, finishedBefore } = filter;
+  const ranges: Sql[] = [
+    ...given(`${TABLE} indexed by juggle_executions_by_version where version = ?`, version),
+    ...given(`${TABLE} indexed by juggle_executions_finished where ${FINISHED} and finished_at < ?`, finishedBefore),
+  ];
   // Text sorts by its bytes, and no character has this one.
   if (idPrefix) ranges.push([`${TABLE} where id >= ? and id < ? || x'ff'`, idPrefix, idPrefix]);
   if ((createdAfter ?? createdBefore) !== undefined) {
-    ranges.push([
-      `${TABLE} where created_at > ? and created_at < ?`,
-      createdAfter ?? -Infinity,
-      createdBefore ?? Infinity,
-    ]);
+    const bounds = [createdAfter ?? -Infinity, createdBefore ?? Infinity];
+    ranges.push([`${TABLE} where created_at > ? and created_at < ?`, ...bounds]);
   }
-  const finished = `${TABLE} indexed by juggle_executions_finished where ${FINISHED} and finished_at < ?`;
-  return [...ranges, ...given(finished, finishedBefore)];
+  if (!labels) return ranges;
+
+  // A common label would have the search walk through all that have it.
+  const { saga, owner, status } = filter;
+  return [
+    ...ranges,
+    ...Object.entries(labels).map((label): Sql => ['juggle_labels where name = ? and value = ?', ...label]),
+    ...given(`${TABLE} indexed by juggle_executions_by_saga where saga = ?`, saga),
+    ...given(`${TABLE} indexed by juggle_executions_by_owner where owner = ?`, owner),
+    ...given(
+      `${TABLE} indexed by juggle_executions_by_status where status in (select value from json_each(?))`,
+      status,
+    ),
+  ];
 }
 
 /** Each of these indexes ends in the status, `waiting_for_signal` and the position. */

@@ -56,9 +56,8 @@ describeWith(chromium, 'the migration of an IndexedDB database', () => {
     await devtools.send('Debugger.enable');
     const paused = new Promise((resolve) => devtools.once('Debugger.paused', resolve));
     await tab.evaluate(() => {
-      // oxlint-disable-next-line no-debugger -- it holds the upgrade after all rows were copied
       IDBDatabase.prototype.deleteObjectStore = () => {
-        // oxlint-disable-next-line no-debugger
+        // oxlint-disable-next-line no-debugger -- it holds the upgrade after all rows were copied
         debugger;
       };
       setTimeout(() => app.submit('lost'));

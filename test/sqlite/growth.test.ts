@@ -18,7 +18,11 @@ async function costOf(prepare: Case, size: number) {
     prepare(sql) {
       const statement = db.prepare(sql);
       return {
-        run: (...values) => (cost += 1 + statement.run(...values).changes),
+        run(...values) {
+          const result = statement.run(...values);
+          cost += 1 + result.changes;
+          return result;
+        },
         all(...values) {
           const rows = statement.all(...values);
           cost += 1 + rows.length;

@@ -15,12 +15,13 @@ function backlogOf(owner: string | undefined): string {
   return `owner ${owner}`;
 }
 
-/** Moves an execution to its backlog. If the whole saga is blocked, the others go with it. */
-export function* setAside(tx: Transaction, entry: Entry, blocker: StoredBlocker): Operation<void> {
-  const { executions } = tx.tables;
-  if (isOwnersLimit(blocker)) return executions.put({ ...entry, backlog: backlogOf(entry.owner) }, entry);
-  const prefix = blocker.type === 'pause' ? [entry.saga] : [entry.saga, false];
-  yield* executions.patch('readyBySaga', { prefix }, { backlog: SAGA_BACKLOG });
+/** Moves an execution to its backlog, with all that are blocked for the same reason, and gives their number. */
+export function setAside({ tables }: Transaction, { saga, owner }: Entry, blocker: StoredBlocker): Operation<number> {
+  if (isOwnersLimit(blocker)) {
+    return tables.executions.patch('readyByOwner', { prefix: [saga, owner] }, { backlog: backlogOf(owner) });
+  }
+  const prefix = blocker.type === 'pause' ? [saga] : [saga, false];
+  return tables.executions.patch('readyBySaga', { prefix }, { backlog: SAGA_BACKLOG });
 }
 
 export function isOwnersLimit(blocker: StoredBlocker): boolean {

@@ -33,17 +33,17 @@ function* take(tx: Transaction, fronts: Fronts, request: ClaimRequest): Operatio
 
   for (let count = limit; ; count *= 2) {
     const candidates = yield* fronts.ready(count);
-    // Room in a saga that an owner could not use belongs to the saga's backlog, which may go before what follows here.
-    const withRoom = new Set<string>();
+    // By saga, how many were set aside for their owners. Their room passes to the saga's backlog, which may go first.
+    const unused = new Map<string, number>();
 
     for (const entry of candidates) {
       const blocker = yield* permits.blockerOf(entry);
       if (blocker) {
-        yield* setAside(tx, entry, blocker);
-        if (isOwnersLimit(blocker)) withRoom.add(entry.saga);
+        const moved = yield* setAside(tx, entry, blocker);
+        if (isOwnersLimit(blocker)) unused.set(entry.saga, (unused.get(entry.saga) ?? 0) + moved);
         continue;
       }
-      if (withRoom.size > 0 || except.has(entry.id) || fronts.isDeclined(entry)) continue;
+      if (unused.size > 0 || except.has(entry.id) || fronts.isDeclined(entry)) continue;
       const takeovers = entry.takeovers + Number(entry.lapsed && entry.worker !== worker);
       if (takeovers >= SUSPECT_TAKEOVERS && ++suspects > request.suspects) continue;
 
@@ -53,8 +53,8 @@ function* take(tx: Transaction, fronts: Fronts, request: ClaimRequest): Operatio
       if (taken.push(claimed) === limit) return taken;
     }
 
-    for (const saga of withRoom) yield* letOut(tx, saga, SAGA_BACKLOG, count);
-    if (candidates.length < count && withRoom.size === 0) return taken;
+    for (const [saga, room] of unused) yield* letOut(tx, saga, SAGA_BACKLOG, Math.max(room, count));
+    if (candidates.length < count && unused.size === 0) return taken;
   }
 }
 

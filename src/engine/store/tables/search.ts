@@ -20,7 +20,7 @@ export function statesOf({ status = STATUSES, waitingForSignal }: Filter): [Exec
   return status.flatMap((one) => waits.map((wait): [ExecutionStatus, boolean] => [one, wait]));
 }
 
-/** A search that reads through the executions of each status. */
+/** A search that reads through the executions to filter by anything but their state. */
 export function searchByScanning({ executions }: Tables): Search {
   function* find(index: IndexName<'executions'>, scan: Scan, filter: Filter, wanted: number): Operation<Entry[]> {
     for (let limit = wanted; ; limit *= 4) {
@@ -32,8 +32,14 @@ export function searchByScanning({ executions }: Tables): Search {
 
   function* page(filter: Filter, { before, after, limit }: Page): Operation<Entry[]> {
     const backwards = after === undefined;
-    const found = yield* inTurn(statesOf(filter), (prefix) =>
-      find('byStatus', { prefix, above: after, below: before, backwards }, filter, Math.floor(limit)),
+    const hasState = (filter.status ?? filter.waitingForSignal) !== undefined;
+    const found = yield* inTurn(hasState ? statesOf(filter) : [[]], (prefix) =>
+      find(
+        hasState ? 'byStatus' : 'byPosition',
+        { prefix, above: after, below: before, backwards },
+        filter,
+        Math.floor(limit),
+      ),
     );
     return found
       .flat()
