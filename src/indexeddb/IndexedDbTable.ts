@@ -2,7 +2,7 @@ import { type AnyRow, openTables, type Tables } from '../engine/store/tables/sch
 import {
   type Indexes,
   type KeyPart,
-  keyReaders,
+  keyMaker,
   type Operation,
   type Range,
   type Scan,
@@ -17,7 +17,7 @@ const MAX_COUNT = 2 ** 32 - 1;
 /** A row, with its key in each index that holds it. */
 interface Stored {
   readonly row: AnyRow;
-  readonly keys: Readonly<Record<string, IDBValidKey>> & { readonly key: IDBValidKey };
+  readonly keys: Readonly<Record<string, IDBValidKey | undefined>> & { readonly key: IDBValidKey };
 }
 
 /** The store's tables, as one transaction sees them. */
@@ -55,8 +55,7 @@ class IndexedDbTable implements Table<AnyRow> {
   }
 
   put(row: AnyRow): void {
-    const holding = Object.entries(this.#indexes).filter(([, { where }]) => where?.(row) ?? true);
-    const keys = holding.map(([name, index]) => [name, keyReaders(index).map((read) => read(row))]);
+    const keys = Object.entries(this.#indexes).map(([name, index]) => [name, keyMaker(index)(row)]);
     this.#store.put({ row, keys: Object.fromEntries(keys) as unknown });
   }
 

@@ -1,9 +1,8 @@
 import {
   answered,
-  type Index,
   type Indexes,
   type KeyPart,
-  keyReaders,
+  keyMaker,
   type Operation,
   type Range,
   type Scan,
@@ -12,116 +11,113 @@ import {
 } from '../tables/Table.js';
 import { SortedSet } from './SortedSet.js';
 
-/** Where a row is kept. Indexes hold these, so a write that leaves a row in its place costs them nothing. */
+type Key = readonly (string | number)[];
+
+/** Where a row is kept. Indexes point to these, so a write that leaves a row in its place costs them nothing. */
 interface Cell<Row> {
   row: Row;
+  /** Its place in each index of the table that holds it. */
+  readonly places: (Place<Row> | undefined)[];
+}
+
+interface Place<Row> {
+  readonly key: Key;
+  readonly cell: Cell<Row>;
+}
+
+interface MemoryIndex<Row> {
+  readonly name: string;
+  readonly keyOf: (row: Row) => Key | undefined;
+  readonly places: SortedSet<Place<Row>>;
 }
 
 /** A table in memory. */
 export class MemoryTable<Row> implements Table<Row> {
-  readonly #indexes: Readonly<Record<string, MemoryIndex<Row>>>;
-  readonly #all: readonly MemoryIndex<Row>[];
+  readonly #indexes: readonly MemoryIndex<Row>[];
 
   constructor(indexes: Indexes<Row>) {
-    const named = Object.entries(indexes).map(([name, index]) => [name, new MemoryIndex(index, indexes.key)] as const);
-    this.#indexes = Object.fromEntries(named);
-    this.#all = Object.values(this.#indexes);
+    this.#indexes = Object.entries(indexes).map(([name, { by, where }]) => ({
+      name,
+      // The table's key breaks ties.
+      keyOf: keyMaker({ by: [...new Set([...by, ...indexes.key.by])], where }),
+      places: new SortedSet((a, b) => compareKeys(a.key, b.key)),
+    }));
   }
 
   get(...key: KeyPart[]): Operation<Row | undefined> {
-    return answered(this.#index('key').scan({ prefix: key, limit: 1 })[0]?.row);
+    return answered(this.#find(key.map(toSortable))?.row);
   }
 
   scan(index: string, scan: Scan = {}): Operation<Row[]> {
-    const cells = this.#index(index).scan(scan);
-    return answered(cells.map(({ row }) => row));
+    return answered(this.#cells(index, scan).map(({ row }) => row));
   }
 
   count(index: string, range: Range): Operation<number> {
-    return answered(this.#index(index).count(range));
+    return answered(this.#index(index).places.count(sideOf(range)));
   }
 
   put(row: Row, before?: Row): void {
-    const known = before && this.#index('key').cells.find({ row });
-    const cell = known ?? { row };
-    const moved = known ? this.#all.filter((index) => !index.isSamePlace(known.row, row)) : this.#all;
-    if (known) for (const index of moved) index.leave(cell);
-    cell.row = row;
-    for (const index of moved) index.enter(cell);
+    const known = before && this.#find(this.#index('key').keyOf(row) as Key);
+    this.#fill(known ?? { row, places: [] }, row);
   }
 
   patch(index: string, range: Range, columns: Partial<Row>): Operation<number> {
-    const cells = this.#index(index).scan(range);
-    for (const { row } of cells) this.put({ ...row, ...columns }, row);
+    const cells = this.#cells(index, range);
+    for (const cell of cells) this.#fill(cell, { ...cell.row, ...columns });
     return answered(cells.length);
   }
 
   remove(index: string, range: Range): Operation<void> {
-    for (const cell of this.#index(index).scan(range)) for (const each of this.#all) each.leave(cell);
+    for (const { places } of this.#cells(index, range)) {
+      places.forEach((place, at) => place && this.#indexes[at]?.places.delete(place));
+    }
     return answered(undefined);
   }
 
+  #fill(cell: Cell<Row>, row: Row): void {
+    cell.row = row;
+    this.#indexes.forEach(({ keyOf, places }, at) => {
+      const [old, key] = [cell.places[at], keyOf(row)];
+      if (old && key && compareKeys(old.key, key) === 0) return;
+      if (old) places.delete(old);
+      const place = (cell.places[at] = key && { key, cell });
+      if (place) places.add(place);
+    });
+  }
+
+  #find(key: Key): Cell<Row> | undefined {
+    return this.#index('key').places.slice((place) => compareKeys(place.key, key), { limit: 1 })[0]?.cell;
+  }
+
+  #cells(index: string, scan: Scan): Cell<Row>[] {
+    const { places } = this.#index(index);
+    return places.slice(sideOf(scan), scan).map(({ cell }) => cell);
+  }
+
   #index(name: string): MemoryIndex<Row> {
-    return this.#indexes[name] as MemoryIndex<Row>;
+    return this.#indexes.find((index) => index.name === name) as MemoryIndex<Row>;
   }
 }
 
-class MemoryIndex<Row> {
-  readonly cells = new SortedSet<Cell<Row>>((a, b) => this.#compare(a.row, b.row));
-  readonly #holds: (row: Row) => boolean;
-  readonly #readers: readonly ((row: Row) => string | number)[];
+/** Tells whether a place lies before a range, in it or after it. */
+function sideOf({ prefix = [], above, below, upTo }: Range): (place: { readonly key: Key }) => number {
+  const start = prefix.map(toSortable);
+  return ({ key }) => {
+    const [order, next] = [compareKeys(key, start), key[start.length]];
+    if (order !== 0 || next === undefined) return order;
+    if (above !== undefined && compare(next, above) <= 0) return -1;
+    return Number(
+      (below !== undefined && compare(next, below) >= 0) || (upTo !== undefined && compare(next, upTo) > 0),
+    );
+  };
+}
 
-  /** The table's key breaks ties. */
-  constructor({ by, where = () => true }: Index<Row>, key: Index<Row>) {
-    this.#holds = where;
-    this.#readers = keyReaders({ by: [...new Set([...by, ...key.by])] });
+/** Compares as far as the second key goes. */
+function compareKeys(a: Key, b: Key): number {
+  for (let at = 0; at < b.length; at++) {
+    if (a[at] !== b[at]) return compare(a[at] as Key[number], b[at] as Key[number]);
   }
-
-  enter(cell: Cell<Row>): void {
-    if (this.#holds(cell.row)) this.cells.add(cell);
-  }
-
-  leave(cell: Cell<Row>): void {
-    if (this.#holds(cell.row)) this.cells.delete(cell);
-  }
-
-  isSamePlace(before: Row, after: Row): boolean {
-    const isHeld = this.#holds(before);
-    return isHeld === this.#holds(after) && (!isHeld || this.#compare(before, after) === 0);
-  }
-
-  scan(scan: Scan): Cell<Row>[] {
-    return this.cells.slice((cell) => this.#sideOf(cell.row, scan), scan);
-  }
-
-  count(range: Range): number {
-    return this.cells.count((cell) => this.#sideOf(cell.row, range));
-  }
-
-  #compare(a: Row, b: Row): number {
-    for (const read of this.#readers) {
-      const order = compare(read(a), read(b));
-      if (order !== 0) return order;
-    }
-    return 0;
-  }
-
-  /** Below 0 if a row lies before the range, above 0 if it lies after it, and 0 within it. */
-  #sideOf(row: Row, { prefix = [], above, below, upTo }: Range): number {
-    let column = 0;
-    for (const read of this.#readers) {
-      const part = read(row);
-      if (column === prefix.length) {
-        if (above !== undefined && compare(part, above) <= 0) return -1;
-        return Number(
-          (below !== undefined && compare(part, below) >= 0) || (upTo !== undefined && compare(part, upTo) > 0),
-        );
-      }
-      const order = compare(part, toSortable(prefix[column++]));
-      if (order !== 0) return order;
-    }
-    return 0;
-  }
+  return 0;
 }
 
 function compare(a: string | number, b: string | number): number {

@@ -21,12 +21,6 @@ export class SortedSet<T> {
     if (chunk.length > MAX_CHUNK) this.#chunks.splice(at + 1, 0, chunk.splice(MAX_CHUNK / 2));
   }
 
-  /** The item that compares as equal, which must be there. */
-  find(item: T): T | undefined {
-    const [at, index] = this.#placeOf(item);
-    return this.#chunks[at]?.[index];
-  }
-
   /** Takes out the item that compares as equal, which must be there. */
   delete(item: T): void {
     const [at, index] = this.#placeOf(item);

@@ -30,7 +30,7 @@ export interface Index<Row> {
   /** Its columns. A numeric one with a minus sign sorts downwards. */
   readonly by: readonly `${'' | '-'}${keyof Row & string}`[];
   /** Default: every row. */
-  readonly where?: (row: Row) => boolean;
+  readonly where?: ((row: Row) => boolean) | undefined;
 }
 
 /** The indexes of a table. `key` holds every row, and no two rows have the same place in it. */
@@ -71,10 +71,11 @@ export function toSortable(part: KeyPart): string | number {
   return typeof part === 'string' ? part : Number(part ?? -Infinity);
 }
 
-/** For each column of an index, how to get its part of a row's key. */
-export function keyReaders<Row>({ by }: Index<Row>): ((row: Row) => string | number)[] {
-  return by.map((name) => {
-    const column = name.replace('-', '') as keyof Row;
-    return column === name ? (row) => toSortable(row[column] as KeyPart) : (row) => -Number(row[column]);
-  });
+/** Gives the key of a row in an index, or `undefined` if the index leaves it out. */
+export function keyMaker<Row>({ by, where }: Index<Row>): (row: Row) => (string | number)[] | undefined {
+  const columns = by.map((name) => ({ name: name.replace('-', '') as keyof Row, isDownwards: name.startsWith('-') }));
+  return (row) =>
+    where?.(row) === false
+      ? undefined
+      : columns.map(({ name, isDownwards }) => (isDownwards ? -Number(row[name]) : toSortable(row[name] as KeyPart)));
 }
