@@ -12,7 +12,7 @@ import { compare, type Contender, report } from '../harness.js';
 
 const MILLION = 1_000_000;
 const IN_A_ROW = 30;
-/** As many as five steps leave. */
+/** As many as five steps leave. Only unfinished executions get them, since the migration reads no other log. */
 const RECORDS = 13;
 
 const folder = mkdtempSync(join(tmpdir(), 'juggle-bench-'));
@@ -56,9 +56,9 @@ db.exec(`pragma cache_size = -200000; ${upTo(MILLION)}
     iif(n % 20, 1798200000350 + n, null), ${RECORDS}, false, false,
     json_object('v', 1, 'percent', 100, 'createdAt', 1798200000000 + n, 'startedAt', 1798200000002)
   from numbers;
-  ${upTo(MILLION * RECORDS)}
+  ${upTo((MILLION / 20) * RECORDS)}
   insert into juggle_records (execution, seq, epoch, record)
-  select 101 + (n - 1) / ${RECORDS}, (n - 1) % ${RECORDS}, 1, '{"v":1,"type":"stepStarted","at":1798200000002,"percent":0,"step":"charge"}'
+  select 120 + 20 * ((n - 1) / ${RECORDS}), (n - 1) % ${RECORDS}, 1, '{"v":1,"type":"stepStarted","at":1798200000002,"percent":0,"step":"charge"}'
   from numbers`);
 
 const store = sqliteStore(new Database(join(folder, 'released.db')));

@@ -3,7 +3,7 @@ import type { Filter, Page } from '../Store.js';
 import { isFinished, STATUSES } from '../storeRules.js';
 import type { Entry } from './Entry.js';
 import type { IndexName, Tables } from './schema.js';
-import { inTurn, type Operation, type Scan } from './Table.js';
+import { inTurn, type KeyPart, type Operation, type Scan } from './Table.js';
 
 /** Finds executions by a filter. It is apart from the tables, since SQL does it far better than a scan. */
 export interface Search {
@@ -33,7 +33,8 @@ export function searchByScanning({ executions }: Tables): Search {
   function* page(filter: Filter, { before, after, limit }: Page): Operation<Entry[]> {
     const backwards = after === undefined;
     const hasState = (filter.status ?? filter.waitingForSignal) !== undefined;
-    const found = yield* inTurn(hasState ? statesOf(filter) : [[]], (prefix) =>
+    const prefixes: KeyPart[][] = hasState ? statesOf(filter) : [[]];
+    const found = yield* inTurn(prefixes, (prefix) =>
       find(
         hasState ? 'byStatus' : 'byPosition',
         { prefix, above: after, below: before, backwards },
