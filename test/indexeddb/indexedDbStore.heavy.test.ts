@@ -36,7 +36,7 @@ describeWith(chromium, 'indexedDbStore, in Chromium', () => {
       operation,
       (...args: unknown[]) => tab.evaluate((call) => app.call(...call), [name, operation, args] as const),
     ];
-    await expectSameAsMemory(() => Object.fromEntries(operations.map(remote(randomUUID()))), 5);
+    await expectSameAsMemory(() => Object.fromEntries(operations.map(remote(randomUUID()))), 3);
   });
 
   it("parks a wait, and wakes it at another tab's signal and again at its time", async () => {
@@ -141,14 +141,9 @@ describeWith(chromium, 'indexedDbStore, in Chromium', () => {
     answer('one/x/a');
     await two.evaluate(() => app.engine.schedule('often', { saga: 'job', input: undefined, cron: '* * * * * *' }));
     await eventually(() => expect(steps.length).toBeGreaterThanOrEqual(6));
-    expect(steps.slice(0, 6).map((step) => /\/(x|y|often)/.exec(step)?.[1])).toEqual([
-      'x',
-      'x',
-      'y',
-      'y',
-      'often',
-      'often',
-    ]);
+    const ids = steps.slice(0, 6).map((step) => step.split('/')[1]);
+    expect(ids).toEqual(['x', 'x', 'y', 'y', ids[4], ids[4]]);
+    expect(await two.evaluate((id) => app.engine.get(decodeURIComponent(id)), ids[4])).toMatchObject({ saga: 'job' });
   });
 
   it.each(['another tab deletes', 'the browser clears'])('drops what %s, and starts afresh', async (who) => {

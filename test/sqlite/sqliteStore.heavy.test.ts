@@ -24,9 +24,6 @@ function spyOn(db: SqliteDatabase) {
 describe('sqliteStore', () => {
   it('keeps the contract of a store', () => checkStore(() => sqliteStore(new Database(newFile()))));
 
-  it('keeps it when the driver gives integers as bigints', () =>
-    checkStore(() => sqliteStore(new Database(':memory:').defaultSafeIntegers(true))));
-
   it('answers random calls as memoryStore does', () =>
     expectSameAsMemory(() => sqliteStore(new Database(':memory:')), 40));
 
@@ -98,11 +95,11 @@ describe('sqliteStore', () => {
     expect(db.prepare('select value from juggle_labels').all()).toEqual([{ value: 'b' }]);
   });
 
-  it('needs no scan and no sort for any rule of the contract', async () => {
+  it('needs no scan and no sort for any rule of the contract, and takes integers as bigints', async () => {
     const statements = new Set<string>();
     let db!: Database.Database;
     await checkStore(() => {
-      db = new Database(':memory:');
+      db = new Database(':memory:').defaultSafeIntegers(true);
       return sqliteStore({ exec: (sql) => db.exec(sql), prepare: (sql) => (statements.add(sql), db.prepare(sql)) });
     });
     await sqliteStore(db).read([]);
