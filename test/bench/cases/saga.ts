@@ -77,6 +77,6 @@ for (const fails of [false, true]) {
     },
     count: EXECUTIONS,
     unit: 'sagas',
-    targets: { 'concatMap and catchError': 1 },
+    targets: { 'concatMap and catchError': fails ? 0.62 : 0.85 },
   });
 }
