@@ -111,6 +111,14 @@ describe('a race in the engine', () => {
     expect(stops).toEqual([150]);
   });
 
+  it("has an onFailure of its own, which is nearer to its members than the saga's", async () => {
+    const site = new Site();
+    const members = (race: any) => race.step('a', site.step({ result: fail() }));
+    await site.begin(job({ onFailure: 'rollBack' }).race('r', members, { onFailure: 'hold' }));
+
+    expect(await site.get()).toMatchObject({ status: 'stuck', reason: 'held' });
+  });
+
   it('goes on with the member that completed, when it is resumed after another had failed', async () => {
     const site = new Site();
     const members = (race: any) => race.step('a', site.step({ result: fail() })).step('b', site.step({ takes: 10 }));
@@ -134,7 +142,7 @@ describe('under a changed definition', () => {
     return site.get();
   }
   const cases = (group: any) => group.sleep('a', { due: MINUTE }).sleep('b', { due: MINUTE });
-  const choosing = (name: string, members = cases) => job().switch('r', () => name, members);
+  const choosing = (name: string, members = cases) => job({ removed: ['a'] }).switch('r', () => name, members);
 
   it('a race that is under way takes no new member', async () => {
     const x = await deploy(
@@ -152,7 +160,7 @@ describe('under a changed definition', () => {
   });
 
   it.each([
-    ['a race', racing(cases), racing((race) => race.sleep('a', { due: 0 }))],
+    ['a race', racing(cases), racing((race) => race.sleep('a', { due: 0 }), job({ removed: ['b'] }))],
     ['a switch', choosing('b'), choosing('a', (group) => group.sleep('a', { due: 0 }).waitFor('b'))],
   ])('%s that has lost a member is stuck', async (_, before, after) => {
     expect(await deploy(before, after)).toMatchObject({
