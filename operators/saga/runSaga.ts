@@ -107,7 +107,7 @@ function runAll<I, O>(
       });
     const end = (): void => {
       loop.end();
-      executions.pace.stop();
+      executions.yieldGuard.stop();
       if (failure) subscriber.error(failure.error);
       else subscriber.complete();
     };

@@ -10,7 +10,7 @@ import { Frame } from './Frame.js';
 import type { Aborting, AskRate, Host, Intent, Note, Reviewed, Submission, Values } from './Host.js';
 import { Inbox } from './Inbox.js';
 import { type Commit, type Stamped, Log, type LogOptions } from './Log.js';
-import type { Pace } from './Pace.js';
+import type { SagaYieldGuard } from './SagaYieldGuard.js';
 import { percentOf } from './percent.js';
 import { Signals } from './Signals.js';
 import { takeTurn } from './turn.js';
@@ -19,7 +19,7 @@ import { takeTurn } from './turn.js';
 export interface InterpreterOptions extends LogOptions {
   readonly plan: Plan;
   readonly loop: Actions;
-  readonly pace: Pace;
+  readonly yieldGuard: SagaYieldGuard;
   readonly keyPrefix: string;
   readonly submission?: Submission | undefined;
   readonly askRate: AskRate;
@@ -158,7 +158,7 @@ export class Interpreter implements Host {
   }
 
   noteAwaited(): void {
-    this.#options.pace.awaited = true;
+    this.#options.yieldGuard.awaited = true;
   }
 
   leaveWork(): void {
@@ -180,13 +180,13 @@ export class Interpreter implements Host {
   readonly #goOn = (): void => this.#options.loop.post(this.#advance);
 
   readonly #advance = (): void => {
-    const { commit, pace } = this.#options;
+    const { commit, yieldGuard } = this.#options;
     for (;;) {
       if (hasEnded(this.state.status)) return this.#stop(undefined);
       if (this.#catchUp()) continue;
       if (this.#logLost) return this.#giveUp();
       if (!this.#intents.some(isReady) && !this.#log.behind) return this.#rest();
-      if (pace.holdsUp(this.#starts)) return pace.afterYieldIfDue(this.#goOn);
+      if (yieldGuard.holdsUp(this.#starts)) return yieldGuard.afterYieldIfDue(this.#goOn);
 
       const intents = this.#takeIntents();
       if (commit && (this.#log.behind || intents.some(hasFacts))) return this.#write(commit, intents);

@@ -14,7 +14,7 @@ import { Interpreter } from '../interpreter/Interpreter.js';
 import type { Plan } from '../definition/Plan.js';
 import type { Signal } from '../definition/Saga.js';
 import type { AskRate, Values } from '../interpreter/Host.js';
-import { Pace } from '../interpreter/Pace.js';
+import { SagaYieldGuard } from '../interpreter/SagaYieldGuard.js';
 import { unsubscribeQuietly } from '../../support/teardown.js';
 import { deliverSignals } from './deliverSignals.js';
 import { localRates } from './localRates.js';
@@ -67,7 +67,7 @@ const anOptionalObservable = optional(rule('an Observable', isObservable));
 /** The queued and running executions of one subscription to `runSaga`. */
 export class ExecutionPool<I> {
   readonly line: RankedLine<Ticket>;
-  readonly pace: Pace;
+  readonly yieldGuard: SagaYieldGuard;
 
   readonly #plan: Plan;
   readonly #options: ExecutionOptions<I>;
@@ -90,7 +90,7 @@ export class ExecutionPool<I> {
     this.#loop = loop;
     this.#emit = emit;
     this.line = lineFor(options);
-    this.pace = new Pace(loop, this.#scheduler);
+    this.yieldGuard = new SagaYieldGuard(loop, this.#scheduler);
     this.#triggers = new CancelTriggers(loop);
     this.#askRate = localRates(this.#scheduler);
     this.#byId = options.executionId && new Map();
@@ -192,7 +192,7 @@ export class ExecutionPool<I> {
         input: ticket.input,
         scheduler: this.#scheduler,
         loop: actionsIn(ticket.context, this.#loop),
-        pace: this.pace,
+        yieldGuard: this.yieldGuard,
         askRate: this.#askRate,
         values: asTheyAre,
         emit: this.#emit,

@@ -4,7 +4,7 @@ import type { StuckReason } from '../../../operators/saga/events/Execution.js';
 import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import type { AskRate } from '../../../operators/saga/interpreter/Host.js';
 import { Interpreter, type InterpreterOptions } from '../../../operators/saga/interpreter/Interpreter.js';
-import { Pace } from '../../../operators/saga/interpreter/Pace.js';
+import { SagaYieldGuard } from '../../../operators/saga/interpreter/SagaYieldGuard.js';
 import { Sleepers } from '../../../operators/saga/interpreter/Sleepers.js';
 import { FEW_PATHS } from '../../../operators/saga/state/waits.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
@@ -35,7 +35,7 @@ const UNREAD = new Error('The log was not read');
 export interface Workplace {
   readonly context: EngineContext;
   readonly keeper: ClaimKeeper;
-  readonly pace: Pace;
+  readonly yieldGuard: SagaYieldGuard;
   readonly askRate: AskRate;
   readonly emit: (event: WorkEvent) => void;
 }
@@ -104,7 +104,7 @@ export class ClaimSession {
   }
 
   #interpret(plan: Plan, log: Replayed, signals: SignalList): Promise<Rest | undefined> {
-    const { context, pace } = this.#workplace;
+    const { context, yieldGuard } = this.#workplace;
     const { state, input, scheduledAt, run } = log;
     const held = this.#held;
     const address = { saga: plan.name, executionId: held.id, input: isLarge(input) ? undefined : decodeValue(input) };
@@ -128,7 +128,7 @@ export class ClaimSession {
         askRate: this.#workplace.askRate,
         scheduler: context.scheduler,
         loop,
-        pace,
+        yieldGuard,
         emit,
         putOff: (event, key, make) => this.#writer.hasLargeOutput && withLazy(event, key, make),
         wakeItems: wakes(held, shape) ? (list) => new Sleepers(list).start() : undefined,

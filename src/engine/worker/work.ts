@@ -10,7 +10,7 @@ import {
   takeUntil,
   tap,
 } from 'rxjs';
-import { Pace } from '../../../operators/saga/interpreter/Pace.js';
+import { SagaYieldGuard } from '../../../operators/saga/interpreter/SagaYieldGuard.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { aDuration, anObject, check } from '../../../operators/support/check.js';
 import { deferWithWindDown } from '../../../operators/support/deferWithWindDown.js';
@@ -56,7 +56,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
     const events = new Subject<WorkEvent>();
     const emit = (event: WorkEvent): void => events.next(event);
     const keeper = new ClaimKeeper(context, emit);
-    const pace = new Pace(new ActionLoop(), scheduler);
+    const yieldGuard = new SagaYieldGuard(new ActionLoop(), scheduler);
     const rates = sharedRates(context, (error) => keeper.reportFailure('swapRate', [], error));
     const closing = new ReplaySubject<void>(1);
     const ended = new ReplaySubject<void>(1);
@@ -68,7 +68,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
           pull: (limit) => keeper.claim(limit),
           process: (held, { signal }) => {
             signal.addEventListener('abort', () => held.suspend(true));
-            return new ClaimSession({ context, keeper, pace, askRate: rates.ask, emit }, held).run();
+            return new ClaimSession({ context, keeper, yieldGuard, askRate: rates.ask, emit }, held).run();
           },
           release: (claims) => keeper.release(claims),
         },
@@ -79,7 +79,7 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
         if (event.type === 'taskFailed') keeper.reportFailure('claim', [event.task], event.error);
       }),
       finalize(() => {
-        pace.stop();
+        yieldGuard.stop();
         keeper.retire();
         ended.next();
       }),

@@ -4,7 +4,7 @@ import { YieldGuard } from '../../support/YieldGuard.js';
 const LONGEST_SYNCHRONOUS_RUN = 2 ** 17;
 
 /** Keeps steps and retries that never wait from starving timers, I/O and with them a cancel. */
-export class Pace extends YieldGuard {
+export class SagaYieldGuard extends YieldGuard {
   /** Some work was a promise, so nobody can count on the rest being synchronous. */
   awaited = false;
 
