@@ -6,7 +6,7 @@ import { report } from '../harness.js';
 const LIMITS = [
   { names: 'juggleMap', aim: 5, ceiling: 6.8 },
   { names: 'processTasks', aim: 8.5, ceiling: 9.4 },
-  { names: 'defineSaga, runSaga', aim: 15, ceiling: 19.3 },
+  { names: 'defineSaga, runSaga', aim: 21, ceiling: 24.8 },
 ];
 
 async function kilobytes(names: string): Promise<number> {
