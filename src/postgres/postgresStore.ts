@@ -1,5 +1,5 @@
 import { firstValueFrom, from, mergeMap, share, tap, timeout } from 'rxjs';
-import { aBoolean, anObject, checkOptions, check, isObject, optional, rule } from '../../operators/support/check.js';
+import { aBoolean, checkOptions, check, isObject, optional, rule } from '../../operators/support/check.js';
 import { afterMigration } from '../engine/store/sql/afterMigration.js';
 import type { Store } from '../engine/store/Store.js';
 import { claim } from './claiming/claim.js';
@@ -79,7 +79,6 @@ function atMost(ms: number, work: Promise<void>): Promise<void> {
  */
 export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = {}): Store {
   check('postgresStore', 'the pool', pool, aPool);
-  check('postgresStore', 'the options', config, anObject);
   checkOptions('postgresStore', config, {
     schema: optional(aSchemaName),
     notify: optional(aBoolean),
@@ -96,8 +95,8 @@ export function postgresStore(pool: PostgresPool, config: PostgresStoreConfig = 
   const db = openDatabase(pool, schema);
   const urgentDb = openDatabase(pool, schema, { route });
 
-  // A user's transaction may wait for this while it holds the pool's last connection. So does every call, and so it
-  // must end even if the pool never finishes connecting.
+  // Every call waits for this, so it must end even if the pool never finishes connecting. It does not queue, as a
+  // user's transaction may wait for it while holding the pool's last connection.
   const migrated = afterMigration(async () => {
     await atMost(QUERY_DEADLINE, checkSettings(urgentDb, allowAsynchronousCommit));
     const slowDb = openDatabase(pool, schema, { route, deadline: MIGRATION_DEADLINE });

@@ -28,9 +28,7 @@ import {
   aDuration,
   aFunction,
   aName,
-  anObject,
   aScheduler,
-  check,
   checkOptions,
   finite,
   isObject,
@@ -94,9 +92,8 @@ const MISCONFIGURED = ['28000', '28P01', '3D000'];
  * or errors, and on unsubscribing. If the very first login is refused, the stream errors.
  */
 export function whileLeader<T>(config: WhileLeaderConfig): MonoTypeOperatorFunction<T> {
-  check('whileLeader', 'the options', config, anObject);
-  check('whileLeader', 'pool', config.pool, aPool);
   checkOptions('whileLeader', config, {
+    pool: aPool,
     name: aName,
     close: optional(aTrigger),
     period: optional(finite(aDuration)),
@@ -170,7 +167,8 @@ function lockStatements({ name, period, timeout }: Settings): Record<'begin' | '
     begin,
     tryLock: `select 1 where pg_try_advisory_xact_lock(${key})`,
     // The session holds the lock between the two transactions.
-    renew: `select pg_advisory_lock(${key}); commit; ${begin}; select pg_advisory_xact_lock(${key}), pg_advisory_unlock(${key})`,
+    renew: `select pg_advisory_lock(${key}); commit; ${begin};
+      select pg_advisory_xact_lock(${key}), pg_advisory_unlock(${key})`,
   };
 }
 

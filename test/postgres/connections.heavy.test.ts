@@ -175,12 +175,6 @@ describeWith(postgres, "postgresStore's connections", () => {
   });
 
   describe("whatever the pool's settings", () => {
-    it('the contract holds with type parsers that return raw text', async () => {
-      const pool = newPool({ types: RAW_TEXT });
-      const empty = recycled(pool);
-      await checkStore(async () => postgresStore(pool, { schema: await empty() }));
-    }, 180_000);
-
     it('binary results are read', async () => {
       const store = newStore(newPool({ binary: true }));
       await submit(store, ['a'], { owner: ODD_TEXT, createdAt: 0.1 });
@@ -219,8 +213,8 @@ describeWith(postgres, "postgresStore's connections", () => {
     beforeAll(async () => void (pooler = await startPgbouncer(server, SESSIONS)));
     afterAll(() => pooler.stop());
 
-    it('the contract holds', async () => {
-      const pool = newPool(pooler.config);
+    it('the contract holds, also with type parsers that return raw text', async () => {
+      const pool = newPool({ ...pooler.config, types: RAW_TEXT });
       const empty = recycled(pool);
       await checkStore(async () => postgresStore(pool, { schema: await empty(), notify: false }));
     }, 180_000);
@@ -254,6 +248,23 @@ describeWith(postgres, "postgresStore's connections", () => {
           union all select locktype from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()`);
         expect(rows).toEqual([]);
       }
+    });
+
+    it.each([
+      [undefined, 0],
+      [true, 1],
+    ])('with notify: %s, the store listens on %i sessions', async (notify, count) => {
+      const own = await startPgbouncer(server, 1);
+      onTestFinished(() => own.stop());
+      const schema = `s${schemas++}`;
+      const ends = vi.spyOn(pg.Client.prototype, 'end');
+      const changes = vi.fn();
+      const subscription = postgresStore(newPool(own.config), { schema, notify }).changes!.subscribe(changes);
+      onTestFinished(() => (subscription.unsubscribe(), ends.mockRestore()));
+
+      // It either listens, or gives its connection up.
+      await until(() => expect(changes.mock.calls.length + ends.mock.calls.length).toBe(1));
+      expect(await sessions(`query = 'listen "${schema}"'`)).toBe(count);
     });
 
     it('a query that is given up ends on the server too', () =>

@@ -8,7 +8,8 @@ import { MAX_MOVES, TOLERATED } from './vacancies.js';
 const IS_UNSTARTED = `(${READY} and ${QUEUE} = ${UNSTARTED}) is true`;
 
 const NEXT_PAGE = firstInLine({
-  stretches: `select *, ${UNSTARTED} as queue, next_rank as first_rank, next_position as first_position, ${LAST_RANK} as last_rank
+  stretches: `select *, ${UNSTARTED} as queue,
+      next_rank as first_rank, next_position as first_position, ${LAST_RANK} as last_rank
     from unnest(names, versions, shapes) known (name, version, shape) where name <> all(filled)`,
   isOpen: `(${roomFor('s.name')} <= 0) is not true`,
   count: 'page_size',
@@ -19,9 +20,11 @@ const NEXT_PAGE = firstInLine({
  * that share it. The room is counted once for each `scope`.
  */
 function withRoom(rows: string, scope: string, room: string): string {
-  return `select id, saga, owner, rank, position, nth, max(case when nth = 1 then ${room} end) over (partition by ${scope}) as room
+  return `select id, saga, owner, rank, position, nth,
+      max(case when nth = 1 then ${room} end) over (partition by ${scope}) as room
     from (
-      select id, saga, owner, rank, position, row_number() over (partition by ${scope} order by rank, position) as nth from ${rows}
+      select id, saga, owner, rank, position, row_number() over (partition by ${scope} order by rank, position) as nth
+      from ${rows}
     ) c`;
 }
 

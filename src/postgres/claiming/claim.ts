@@ -81,7 +81,7 @@ begin
     for no key update skip locked
   )
   select array(
-    select id from (select id, rank, position from (${ORDINARY}) ordinary union all table starting union all table suspect) chosen
+    select id from ((${ORDINARY}) union all table starting union all table suspect) chosen
     order by rank, position limit wanted
   ) into ids;
 

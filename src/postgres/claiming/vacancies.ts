@@ -4,9 +4,8 @@ import { roomFor } from './room.js';
 
 /*
  * The backlog of an owner at its limit would be in the way of every claim. So the claim that passes over it marks it
- * "held", which takes it out of the queue, and what joins such a backlog is held from the start.
- * Each ending leaves a row in `juggle_vacancies`, on which the next claim puts as many of that owner's back as there
- * is room for.
+ * "held", which takes it out of the queue, and what joins such a backlog is held from the start. Each ending leaves a
+ * row in `juggle_vacancies`, on which the next claim puts as many of that owner's back as there is room for.
  */
 
 /** Passing over this few costs less than holding them and putting them back. */
@@ -43,12 +42,13 @@ function firstVersion(condition: string): string {
   return `select version from juggle_executions where ${condition} order by version limit 1`;
 }
 
-/** Whether to hold the new execution `given` from the start, if it is the `nth` of its owner in its statement. */
+/** Whether to hold the new execution `given` from the start, where `nth` counts those of its owner so far. */
 export const IS_CROWDED = `given.owner is not null and (
   select nth > max_active_per_owner + ${TOLERATED} or exists (${firstVersion(heldOf('given'))})
   from juggle_limits where saga = given.saga and max_active_per_owner is not null
 ) is true`;
 
+/** A vacancy stays open if this claim could not put back all that it has room for. */
 const FILL_VACANCIES = `
 create or replace function juggle_fill_vacancies(names text[]) returns void ${HELPER} as $$
 declare
@@ -70,7 +70,10 @@ begin
     -- Version by version, so that one which no worker has holds up no other.
     of_version := vacancy.version;
     while of_version is not null and room > 0 loop
-      first := array(select id from juggle_executions where ${heldOf('vacancy')} and version = of_version order by ${RANK}, position limit room);
+      first := array(
+        select id from juggle_executions where ${heldOf('vacancy')} and version = of_version
+        order by ${RANK}, position limit room
+      );
       update juggle_executions set admission = null where id = any(array(
         select id from juggle_executions where id = any(first) and (admission = 'held') is true
         for no key update skip locked

@@ -11,7 +11,8 @@ const CATCH_UP = `
 create or replace function juggle_catch_up() returns void ${HELPER} as $$
 declare
   used bigint := greatest(
-    (select execution from juggle_writes order by execution desc limit 1), (select id from juggle_endings order by id desc limit 1)
+    (select execution from juggle_writes order by execution desc limit 1),
+    (select id from juggle_endings order by id desc limit 1)
   );
 begin
   if nextval('juggle_positions') <= used then
@@ -73,7 +74,8 @@ begin
   with removed as (delete from juggle_executions where id = any(undone) returning position)
   delete from juggle_writes where execution = any(array(table removed));
   refusals := json_build_object('refused', refused, 'unsealed', unsealed, 'known', array(
-    select to_json(stored) from (select ${STORED_COLUMNS}, ${wholeLog()} from juggle_executions e where id = any(known)) stored
+    select to_json(stored)
+    from (select ${STORED_COLUMNS}, ${wholeLog()} from juggle_executions e where id = any(known)) stored
   ));
 end $$;`;
 

@@ -2,7 +2,8 @@ import type { StoreChange } from '../../engine/store/Store.js';
 
 /**
  * A `StoreChange` as the SQL functions give it, and as it travels: its type, a space, and its id. In place of an id,
- * `claimable` has the lowest position that it concerns. A function gives `null` for a hint that does not apply.
+ * `claimable` has the lowest position that it concerns, or `Infinity` if nothing has joined a queue.
+ * A function gives `null` for a hint that does not apply.
  */
 export type Hint = `${StoreChange['type']} ${string}`;
 

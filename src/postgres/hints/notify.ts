@@ -72,7 +72,7 @@ function toPayloads(hints: readonly Hint[]): string[] {
   return half === 0 ? [] : [hints.slice(0, half), hints.slice(half)].flatMap(toPayloads);
 }
 
-/** Gives a function that starts `work`, to repeat every `period` ms at most until nothing is `left`. Failures are dropped. */
+/** Gives a function that starts `work`, and repeats it every `period` ms until nothing is `left`. It drops failures. */
 function whileAny(left: { readonly size: number }, period: number, work: () => Promise<unknown>): () => void {
   let isRunning = false;
   async function run(): Promise<void> {

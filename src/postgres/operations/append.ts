@@ -35,7 +35,11 @@ const GIVEN = `(
   order by id collate "C"
 ) given`;
 
-const REFUSAL = `case when ${IS_FENCED} then 'fenced' when given.clear and ${IS_SEALED} then 'unsealed' else ${BROKEN_GUARD} end`;
+const REFUSAL = `case
+  when ${IS_FENCED} then 'fenced'
+  when given.clear and ${IS_SEALED} then 'unsealed'
+  else ${BROKEN_GUARD}
+end`;
 
 const IS_REPEAT = `(
   select w.epoch = given.epoch and w.record || w.later = given.added from juggle_writes w
@@ -88,7 +92,8 @@ begin
 
   if cardinality(appended) < cardinality(given_id) then
     select json_agg(array[given.id, coalesce((
-      select case when ${IS_REPEAT} then 'ok' else coalesce(${REFUSAL}, 'again') end from juggle_executions e where e.id = given.id
+      select case when ${IS_REPEAT} then 'ok' else coalesce(${REFUSAL}, 'again') end
+      from juggle_executions e where e.id = given.id
     ), 'fenced')])
     into refusals from ${GIVEN} where given.id <> all(appended);
   end if;

@@ -15,7 +15,8 @@ begin
       when l.paused then json_build_object('type', 'pause')
       when e.status <> 'pending' then null
       when e.waiting then (
-        select json_strip_nulls(json_build_object('type', 'partition', 'id', id, 'owner', owner)) from (${headOf('e.partition')}) head
+        select json_strip_nulls(json_build_object('type', 'partition', 'id', id, 'owner', owner))
+        from (${headOf('e.partition')}) head
       )
       when e.epoch > 0 then null
       when ${roomFor('e.saga')} <= 0 then json_build_object('type', 'limit', 'limit', 'maxActive', 'max', max_active)

@@ -24,7 +24,8 @@ begin
     if (before.max_active, before.max_active_per_owner) is not distinct from (in_all, per_owner) then return null; end if;
     insert into juggle_limits (saga, max_active, max_active_per_owner) values (of_saga, in_all, per_owner)
     on conflict (saga) do update set max_active = in_all, max_active_per_owner = per_owner;
-    insert into juggle_vacancies select distinct saga, owner from juggle_executions where saga = of_saga and admission = 'held';
+    insert into juggle_vacancies
+    select distinct saga, owner from juggle_executions where saga = of_saga and admission = 'held';
   when 'pause' then
     insert into juggle_limits (saga, paused) values (of_saga, (setting->'paused')::boolean)
     on conflict (saga) do update set paused = excluded.paused;

@@ -18,7 +18,9 @@ const RANGES = arrayTable<LogRange>({
 /** The records of the range. The first may lie in the middle of a write. */
 const RECORDS = `juggle_writes w, unnest(w.record || w.later) with ordinality part (text, nth)
   where w.execution = e.position and w.seq < first + most and w.seq + part.nth - 1 between first and first + most - 1
-    and w.seq >= coalesce((select seq from juggle_writes where execution = e.position and seq <= first order by seq desc limit 1), 0)`;
+    and w.seq >= coalesce((
+      select seq from juggle_writes where execution = e.position and seq <= first order by seq desc limit 1
+    ), 0)`;
 
 const SIGNALS = `juggle_signals s where s.execution = e.position and s.nth >= first_signal and s.nth < first_signal + most`;
 
@@ -34,10 +36,13 @@ begin
           select json_build_object('path', path, 'value', value) from ${SIGNALS} order by s.nth
         ) end as signals
       from juggle_executions e,
-        lateral (select most > 0 and seq > first as has_records, most > 0 and signal_count > first_signal as has_signals) news,
+        lateral (
+          select most > 0 and seq > first as has_records, most > 0 and signal_count > first_signal as has_signals
+        ) news,
         lateral (
           select max_size is null or not (has_records or has_signals) or max_size >=
-            (select coalesce(sum(length(text)), 0) from ${RECORDS}) + (select coalesce(sum(length(value)), 0) from ${SIGNALS})
+            (select coalesce(sum(length(text)), 0) from ${RECORDS})
+            + (select coalesce(sum(length(value)), 0) from ${SIGNALS})
           as fits offset 0
         ) measured
       where id = of_id

@@ -15,7 +15,9 @@ begin
   if query->>'type' = 'named' then
     schedules := array(select s from juggle_schedules s where id = query->>'name');
   elsif query->>'type' = 'page' and query ? 'owner' then
-    schedules := array(select s from juggle_schedules s where owner = query->>'owner' and id > after order by id limit wanted);
+    schedules := array(
+      select s from juggle_schedules s where owner = query->>'owner' and id > after order by id limit wanted
+    );
   elsif query->>'type' = 'page' then
     schedules := array(select s from juggle_schedules s where id > after order by id limit wanted);
   else

@@ -9,7 +9,10 @@ import { ENTRY_POINT, HELPER, toInteger } from '../sql/language.js';
 const DELIVERED = `
 create or replace function juggle_delivered(target juggle_executions, woke boolean) returns json ${HELPER} as $$
 begin
-  return json_build_object('answer', 'ok', 'hints', array['sent ' || target.id, case when woke then 'claimable ' || target.position end]);
+  return json_build_object(
+    'answer', 'ok',
+    'hints', array['sent ' || target.id, case when woke then 'claimable ' || target.position end]
+  );
 end $$;`;
 
 const SIGNAL = `

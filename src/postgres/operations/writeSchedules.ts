@@ -46,7 +46,8 @@ begin
     answers[batch + 1] := 'stale';
   end loop;
 
-  delete from juggle_schedules where id = any(array(select name from ${WRITES.rows} where answers[nth] = 'ok' and saga is null));
+  delete from juggle_schedules
+  where id = any(array(select name from ${WRITES.rows} where answers[nth] = 'ok' and saga is null));
   insert into juggle_schedules (id, revision, saga, owner, timing, detail, next_at, last_execution)
   select name, nextval('juggle_positions'), saga, owner, timing, detail, next_at, last_execution
   from ${WRITES.rows} where answers[nth] = 'ok' and saga is not null

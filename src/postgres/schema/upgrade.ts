@@ -14,7 +14,9 @@ do $$
 declare
   old regprocedure;
 begin
-  for old in select oid from pg_proc where pronamespace = quote_ident(current_schema())::regnamespace and proname ^@ 'juggle_' loop
+  for old in
+    select oid from pg_proc where pronamespace = quote_ident(current_schema())::regnamespace and proname ^@ 'juggle_'
+  loop
     execute format('drop function %s cascade', old);
   end loop;
 end $$;

@@ -56,6 +56,7 @@ function outermostBlock(which: 'first' | 'last', condition: string): string {
     with recursive blocks (block) as (
       ${next('true')} union all select ${next(`${BLOCK} ${beyond} block`)} from blocks where block is not null
     )
-    select block from blocks where (select true from juggle_executions where ${BLOCK} = block and ${condition} limit 1) limit 1
+    select block from blocks
+    where (select true from juggle_executions where ${BLOCK} = block and ${condition} limit 1) limit 1
   )`;
 }

@@ -31,11 +31,13 @@ export function matches(search: Search, query: Query): string {
   switch (path.type) {
     case 'ids':
       return `select ${columns} from juggle_executions
-        where ${conditionOf({ idPrefix: filter.idPrefix }, query)} and (${conditionOf(filter, query)} ${within('position')}) is true
+        where ${conditionOf({ idPrefix: filter.idPrefix }, query)}
+          and (${conditionOf(filter, query)} ${within('position')}) is true
         ${first('position')} ${locking}`;
     case 'label':
       return `select found.* from juggle_labels l, lateral (
-          select ${columns} from juggle_executions where id = l.id and (${conditionOf(filter, query)}) is true limit 1 ${locking}
+          select ${columns} from juggle_executions where id = l.id and (${conditionOf(filter, query)}) is true
+          limit 1 ${locking}
         ) found
         where ${hasLabel(path, query)} ${within('l.execution')} ${first('l.execution')}`;
     case 'runs': {
@@ -79,5 +81,7 @@ function runsIn(scope: string, columns: readonly string[]): string {
   const next = (where: string): string =>
     `(select ${RUN.join()} from juggle_executions where ${scope} and ${where} order by ${columns.join()} limit 1)`;
   const isPastRun = `(${columns.join()}) > (${columns.map((column) => `runs.${column}`).join()})`;
-  return `with recursive runs as (${next('true')} union all select next.* from runs, lateral ${next(isPastRun)} next) select * from runs`;
+  return `with recursive runs as (
+    ${next('true')} union all select next.* from runs, lateral ${next(isPastRun)} next
+  ) select * from runs`;
 }
