@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Fleet } from './Fleet.js';
+import { RATE } from './sagas.js';
 
 /**
  * The most `metered` executions that were under way at once, by the journal alone: each from its first entry to its
@@ -26,4 +27,13 @@ export async function auditTicks(fleet: Fleet) {
   }
   assert.equal((await fleet.engine.count({ saga: 'tick' })).completed, executions.size);
   return executions.size;
+}
+
+/** Throws unless each of the `submitted` rated executions made its call, and no span held more calls than the rate allows. */
+export function auditRate(fleet: Fleet, submitted: number) {
+  const calls = fleet.journal('rated');
+  assert.equal(new Set(calls.map(({ id }) => id)).size, submitted);
+  const times = calls.map(({ output }) => output as number).sort((one, other) => one - other);
+  const early = times.slice(RATE.count).filter((at, index) => at - times[index] < RATE.per);
+  assert.deepEqual(early, [], 'calls broke their rate');
 }

@@ -3,9 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import fc from 'fast-check';
 import { ConflictError } from 'rxjs-juggle/engine';
 import { audit } from './audit.js';
-import { auditTicks, mostAtOnce } from './auditOperating.js';
+import { auditRate, auditTicks, mostAtOnce } from './auditOperating.js';
 import { type Fleet, until } from './Fleet.js';
 import { Forest, TREE_NAMES } from './forest.js';
+import { RATE } from './sagas.js';
 
 const LANES = 3;
 const LIMIT = 2;
@@ -16,7 +17,7 @@ const round = fc.noBias(
 
 /**
  * Keeps three workers going, and kills each at a random moment, while orders are submitted and cancelled, trees
- * wait and fan out, a limited saga has a backlog, and a schedule ticks each second. Then one worker finishes what is
+ * wait and fan out, a limited saga and a rated one have backlogs, and a schedule ticks each second. Then one worker finishes what is
  * left, and all is audited. The seed fixes the plan, though not the timing.
  */
 export async function killAtRandom(fleet: Fleet, kills: number, seed: number) {
@@ -41,6 +42,7 @@ export async function killAtRandom(fleet: Fleet, kills: number, seed: number) {
       const submit = async (partition?: string) =>
         ids.push((await engine.submit('order', { fails }, { partition })).id);
       await engine.submitMany([0, 1, 2].map((priority) => ({ saga: 'metered', input: 0, priority })));
+      await engine.submitMany(Array.from({ length: RATE.count + 1 }, () => ({ saga: 'rated', input: 0 })));
       growing.push(forest.grow(TREE_NAMES[rounds.length % TREE_NAMES.length], 20 * lives, cancels));
       const worker = await fleet.spawn().go();
       if (partitioned) await submit(name);
@@ -75,6 +77,7 @@ export async function killAtRandom(fleet: Fleet, kills: number, seed: number) {
   const repeats = await audit(fleet, ids, cancelled);
   const atOnce = mostAtOnce(fleet, resumed);
   assert(atOnce <= LIMIT, `${atOnce} metered executions were under way at once`);
+  auditRate(fleet, kills * (RATE.count + 1));
   const ticks = await auditTicks(fleet);
   const trees = await forest.audit();
   const crashLoops = resumed.size;

@@ -9,7 +9,7 @@ export interface Entry {
   readonly id: string;
   readonly type: string;
   readonly step?: string;
-  /** What a compensation was given, the time of a tick, or the path of a tree's callback. */
+  /** What a compensation was given, the time of a tick or a rated call, or the path of a tree's callback. */
   readonly output?: unknown;
 }
 
@@ -19,6 +19,8 @@ export interface Order {
   /** Step `b` waits until this file exists. */
   readonly gate?: string;
 }
+
+export const RATE = { name: 'soak', count: 4, per: 100 };
 
 export const STAGES = [['a'], ['b', 'c'], ['d']];
 
@@ -68,8 +70,12 @@ export function defineSagas(record: (entry: Omit<Entry, 'worker'>) => void = () 
       record({ id, type: 'exit' });
     },
   });
+  const rated = defineSaga('rated').step('call', {
+    execute: ({ executionId: id }) => record({ id, type: 'rated', output: Date.now() }),
+    rate: RATE,
+  });
   const tick = defineSaga('tick').step('note', {
     execute: ({ executionId: id, scheduledAt }) => record({ id, type: 'tick', output: scheduledAt }),
   });
-  return [order, long, metered, tick, ...defineTrees(record)];
+  return [order, long, metered, rated, tick, ...defineTrees(record)];
 }
