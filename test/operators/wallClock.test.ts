@@ -80,7 +80,7 @@ describe.each([
     });
 
     it('loses one that is not, on time', async () => {
-      expect((await work({ renew: hang }))[0]).toBe('3000 leaseLost');
+      expect((await work({ moveLeases: hang }))[0]).toBe('3000 leaseLost');
     });
 
     it('keeps one whose claim was on its way', async () => {
