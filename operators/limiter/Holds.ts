@@ -1,6 +1,6 @@
 import type { SchedulerLike } from 'rxjs';
 import type { Ending } from '../attempt/Telemetry.js';
-import { show } from '../support/check.js';
+import { isSpan, show } from '../support/check.js';
 import { steadyNow } from '../support/timers.js';
 import { Breaker, type BreakerConfig } from './Breaker.js';
 import { RateWindow } from './RateWindow.js';
@@ -76,7 +76,7 @@ export class Holds {
 
   #pauseFor(error: unknown): void {
     const ms = this.#pauseOn?.(error) ?? 0;
-    if (Number.isFinite(ms)) return this.pause(ms);
+    if (isSpan(ms) && Number.isFinite(ms)) return this.pause(ms);
     const message = `createLimiter: the result of pauseOn must be milliseconds or undefined, but is ${show(ms)}`;
     throw new TypeError(message, { cause: error });
   }

@@ -120,6 +120,7 @@ describe('a pause', () => {
       () => NaN,
       { message: 'createLimiter: the result of pauseOn must be milliseconds or undefined, but is NaN', cause: 'down' },
     ],
+    [() => Date.parse('2030-01-01'), { message: expect.stringContaining('which is a moment and not a span') }],
     [() => raise('a bug'), { message: 'a bug' }],
   ])('whose pauseOn fails gives that error to the call, and frees its permit', (pauseOn, expected) => {
     const [limiter, error] = [createLimiter({ maxConcurrent: 1, pauseOn }), vi.fn()];
