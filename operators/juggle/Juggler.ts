@@ -21,7 +21,7 @@ import { Job, type JobHost } from './Job.js';
 export class Juggler<T> implements JobHost<T> {
   readonly settings: Settings<T>;
   readonly line: RankedLine<Job<T>>;
-  /** Asked for more whenever nothing can start. It says whether it has added an input. */
+  /** Set while the operator has more inputs to give. It is called whenever nothing can start, and says if it added one. */
   feed: (() => boolean) | undefined;
 
   readonly #subscriber: Subscriber<unknown>;
@@ -82,7 +82,9 @@ export class Juggler<T> implements JobHost<T> {
     } while (!this.#subscriber.closed && this.feed?.());
 
     if (this.#end && line.size === 0 && !this.#inOrder?.jobs.size) this.#end();
-    else if (this.#pausedForGood && line.running === 0) this.#fail(pausedForGoodError(settings.owner));
+    else if (this.#pausedForGood && line.running === 0 && (line.waiting > 0 || this.feed)) {
+      this.#fail(pausedForGoodError(settings.owner));
+    }
   }
 
   emitted(job: Job<T>, value: unknown): void {

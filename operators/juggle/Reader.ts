@@ -1,3 +1,4 @@
+import { noop } from 'rxjs';
 import { isObject, type Rule, rule } from '../support/check.js';
 
 /** As much of a web `ReadableStream` as {@link juggleFrom} needs. */
@@ -13,15 +14,15 @@ export interface WebStream<T> {
 export type Readable<T> = Iterable<T> | AsyncIterable<T> | WebStream<T>;
 
 /** What one read gives. */
-export type Step<T> = { readonly done: true } | { readonly done?: false | undefined; readonly value: T };
+export type Read<T> = { readonly done: true } | { readonly done?: false | undefined; readonly value: T };
 
 /** One reading of a {@link Readable}. */
 export interface Reader<T> {
-  read(): Step<T> | PromiseLike<Step<T>>;
+  read(): Read<T> | PromiseLike<Read<T>>;
   /** Stops before the end. It does not wait for a read that is open, as far as the source allows. */
   close(): unknown;
-  /** Whether a later reading would find a closed source, which looks just like an empty one. */
-  readonly isOnlyChance: boolean;
+  /** What remembers how far the reading has come. Two readings that share it cannot both begin at the start. */
+  readonly cursor: unknown;
 }
 
 export const aReadable: Rule = /* @__PURE__ */ rule(
@@ -36,15 +37,11 @@ export function readerOf<T>(source: Readable<T>): Reader<T> {
   // Its iterator, where it has one, would close only after an open read.
   if (isWebStream(source)) return webReader(source as WebStream<T>);
   const iterator = (source as AsyncIterable<T>)[Symbol.asyncIterator]?.() ?? (source as Iterable<T>)[Symbol.iterator]();
-  return {
-    read: () => iterator.next(),
-    close: () => {
-      // The iterator of a Node stream would destroy it only after an open read, and not at all before the first.
-      if (isNodeStream(source)) source.destroy();
-      return iterator.return?.();
-    },
-    isOnlyChance: iterator === (source as unknown) && iterator.return !== undefined,
-  };
+  const reader = { read: () => iterator.next(), close: () => iterator.return?.(), cursor: iterator };
+  if (!isNodeStream(source)) return reader;
+  // Its iterator hears errors only from the first read on, and would destroy it only after an open read.
+  source.on('error', noop);
+  return { ...reader, close: () => source.destroy(), cursor: source };
 }
 
 function webReader<T>(stream: WebStream<T>): Reader<T> {
@@ -53,11 +50,11 @@ function webReader<T>(stream: WebStream<T>): Reader<T> {
   return {
     read: () =>
       reader.read().then(
-        (step) => (step.done ? release(step) : step) as Step<T>,
+        (read) => (read.done ? release(read) : read) as Read<T>,
         (error: unknown) => Promise.reject(release(error)),
       ),
     close: () => release(reader.cancel()),
-    isOnlyChance: true,
+    cursor: stream,
   };
 }
 
@@ -65,6 +62,6 @@ function isWebStream(source: unknown): boolean {
   return isObject(source) && typeof source.getReader === 'function';
 }
 
-function isNodeStream(source: unknown): source is { destroy(): void } {
+function isNodeStream(source: unknown): source is { on(event: 'error', listener: () => void): void; destroy(): void } {
   return isObject(source) && typeof source.pipe === 'function' && typeof source.destroy === 'function';
 }

@@ -56,21 +56,20 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
       const context = captureContext();
       // The batch that is filling. Full ones wait in the line.
       let batch: T[] = [];
-      let overdue = false;
       let timer: Subscription | undefined;
 
       const seal = (): boolean => {
         timer?.unsubscribe();
         runInOwnContext(context, () => juggler.add(batch));
-        [batch, overdue, timer] = [[], false, undefined];
+        batch = [];
+        timer = juggler.feed = undefined;
         return true;
       };
       const becomeOverdue = (): void => {
-        overdue = true;
+        juggler.feed = () => line.waiting === 0 && line.running < line.limit && seal();
         juggler.advance();
       };
 
-      juggler.feed = () => overdue && line.waiting === 0 && line.running < line.limit && seal();
       subscriber.add(() => timer?.unsubscribe());
       subscribeUnder(subscriber, source, {
         next: (value) => {

@@ -5,7 +5,7 @@ import { aCountFrom, check, checkOptions, optional } from '../support/check.js';
 import { isPromiseLike } from '../support/trigger.js';
 import { type JuggleMapConfig, type Project, toSettings } from './config.js';
 import { Juggler } from './Juggler.js';
-import { aReadable, type Readable, type Reader, readerOf, type Step } from './Reader.js';
+import { aReadable, type Readable, type Reader, readerOf, type Read } from './Reader.js';
 
 /** The options of {@link juggleFrom}. */
 export interface JuggleFromConfig<T = unknown> extends JuggleMapConfig<T> {
@@ -37,13 +37,14 @@ export function juggleFrom<T, O extends ObservableInput<unknown>>(
   checkOptions('juggleFrom', config, { maxConcurrent: aMaxConcurrent, prefetch: optional(aCountFrom(0)) });
   const settings = toSettings('juggleFrom', project, config);
   const { prefetch = 0 } = config;
-  let spent = false;
+  let lastCursor: unknown;
 
   return new Observable((subscriber) => {
-    // Or else a `retry` downstream would turn a failure into a success with half of the values.
-    if (spent) throw new Error('juggleFrom: this source can be read only once; make a new one inside `defer`');
     const reader = readerOf(source);
-    spent = reader.isOnlyChance;
+    // Or else a `retry` downstream would turn a failure into a success with half of the values.
+    if (reader.cursor === lastCursor)
+      throw new Error('juggleFrom: this source can be read only once; make a new one inside `defer`');
+    lastCursor = reader.cursor;
     pump(reader, new Juggler(settings, subscriber), prefetch, subscriber);
   });
 }
@@ -54,31 +55,35 @@ function pump<T>(reader: Reader<T>, juggler: Juggler<T>, prefetch: number, subsc
   const context = captureContext();
   let state: 'idle' | 'reading' | 'over' = 'idle';
 
-  const take = (step: Step<T>): void => {
-    state = step.done ? 'over' : 'idle';
-    if (step.done) juggler.finish();
-    else runInOwnContext(context, () => juggler.add(step.value));
+  const take = (read: Read<T>): void => {
+    state = read.done ? 'over' : 'idle';
+    if (read.done) juggler.finish();
+    else juggler.add(read.value);
   };
   const breakOff = (error: unknown): void => {
     state = 'over';
     juggler.finish(() => subscriber.error(error));
   };
-  const takeLater = (step: Step<T>): void => {
-    take(step);
+  const takeLater = (read: Read<T>): void => {
+    take(read);
     juggler.advance();
+  };
+
+  const readNext = (): void => {
+    state = 'reading';
+    try {
+      const read = reader.read();
+      if (isPromiseLike(read)) Promise.resolve(read).then(takeLater, breakOff);
+      else take(read);
+    } catch (error) {
+      breakOff(error);
+    }
   };
 
   juggler.feed = () => {
     if (state !== 'idle' || line.size >= line.limit + prefetch) return false;
-    state = 'reading';
-    try {
-      const step = reader.read();
-      if (isPromiseLike(step)) step.then(takeLater, breakOff);
-      else take(step);
-    } catch (error) {
-      breakOff(error);
-    }
-    return (state as string) === 'idle';
+    runInOwnContext(context, readNext);
+    return state === 'idle';
   };
   const close = async (): Promise<unknown> => reader.close();
   // If the source fails to close, there is nobody left to tell.

@@ -1,4 +1,6 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { EventEmitter, on } from 'node:events';
+import { createInterface } from 'node:readline';
 import { PassThrough, Readable } from 'node:stream';
 import {
   asyncScheduler,
@@ -17,7 +19,7 @@ import {
 import { juggleFrom } from 'rxjs-juggle';
 import { describe, expect, it, vi } from 'vitest';
 import { marbles } from '../../support/marbles.js';
-import { advance, hang, numbers, raise, resolveAfter, useFakeClock } from '../../support/timeline.js';
+import { advance, hang, inTurn, numbers, raise, resolveAfter, useFakeClock } from '../../support/timeline.js';
 
 useFakeClock();
 
@@ -110,11 +112,50 @@ describe('a source that fails', () => {
     expect(seen).toEqual([...numbers(10), new Error('the cursor broke')]);
   });
 
-  it('is not read again by a retry, which would find it empty', async () => {
-    await expect(lastValueFrom(juggleFrom(breaking(), same, one).pipe(retry(1)))).rejects.toThrow(
+  it('errors the stream, and not the process, if it is a Node stream that has not been read yet', async () => {
+    const [source, maxConcurrent] = [new PassThrough(), new BehaviorSubject(0)];
+    const result = lastValueFrom(juggleFrom(source, same, { maxConcurrent }));
+    source.destroy(new Error('no such file'));
+    await advance(1);
+    maxConcurrent.next(1);
+    await expect(result).rejects.toThrow('no such file');
+  });
+});
+
+describe('a retry downstream', () => {
+  const failingOnce = () => inTurn<unknown>(() => raise('no'), same);
+
+  it.each<[string, () => Iterable<unknown> | AsyncIterable<unknown>]>([
+    ['a generator', () => noted('ab', [])],
+    ["a Set's iterator", () => new Set('ab').values()],
+    ['a web stream', () => ReadableStream.from(['a', 'b'])],
+    ['a Node stream', () => Readable.from(['a', 'b'])],
+    ['a readline', () => createInterface({ input: new PassThrough().end('a\nb\n') })],
+  ])('errors on %s, which would leave out what was read', async (_, open) => {
+    await expect(lastValueFrom(juggleFrom(open(), failingOnce(), one).pipe(retry(1)))).rejects.toThrow(
       'juggleFrom: this source can be read only once; make a new one inside `defer`',
     );
   });
+
+  it('reads a collection again from its start', async () => {
+    const results = juggleFrom(new Set('ab'), failingOnce(), one).pipe(retry(1), toArray());
+    expect(await lastValueFrom(results)).toEqual(['a', 'b']);
+  });
+});
+
+it('reads in the async context of its subscriber, whoever frees a slot', async () => {
+  const [storage, maxConcurrent] = [new AsyncLocalStorage<string>(), new BehaviorSubject(0)];
+  async function* stores() {
+    for (let read = 0; read < 2; read++) yield storage.getStore();
+  }
+  const work = async (readIn: unknown) => {
+    const ranIn = storage.getStore();
+    storage.enterWith('of the work');
+    return [readIn, ranIn];
+  };
+  const seen = storage.run('mine', () => lastValueFrom(juggleFrom(stores(), work, { maxConcurrent }).pipe(toArray())));
+  storage.run('of the limit', () => maxConcurrent.next(1));
+  expect((await seen).flat()).toEqual(['mine', 'mine', 'mine', 'mine']);
 });
 
 describe('closing the source', () => {

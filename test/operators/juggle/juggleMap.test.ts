@@ -19,7 +19,16 @@ import {
   timer,
   toArray,
 } from 'rxjs';
-import { adaptiveLimit, defineSaga, juggleMap, LimiterFullError, processTasks, runSaga, toOutputs } from 'rxjs-juggle';
+import {
+  adaptiveLimit,
+  defineSaga,
+  batchMap,
+  juggleMap,
+  LimiterFullError,
+  processTasks,
+  runSaga,
+  toOutputs,
+} from 'rxjs-juggle';
 import { describe, expect, it, vi } from 'vitest';
 import { marbles } from '../../support/marbles.js';
 import {
@@ -142,6 +151,13 @@ describe('a live limit', () => {
       expectObservable(result).toBe(output, undefined, error);
     }),
   );
+
+  it('may complete at 0 while the stream is idle, as when one takeUntil ends both', () =>
+    marbles(({ cold, expectObservable }) => {
+      const maxConcurrent = cold('0-|', { 0: 0 });
+      expectObservable(cold('---|').pipe(juggleMap(() => [1], maxConcurrent))).toBe('---|');
+      expectObservable(cold('---|').pipe(batchMap(() => [1], { maxConcurrent, maxSize: 2, maxWait: 1 }))).toBe('---|');
+    }));
 
   it('may complete at 0 once nothing is left to start', () =>
     marbles(({ cold, expectObservable }) => {
