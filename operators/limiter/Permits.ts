@@ -1,12 +1,11 @@
 import { from, Observable, type SchedulerLike, Subject, type Subscriber, Subscription } from 'rxjs';
 import type { TraceTask } from '../attempt/Telemetry.js';
 import { LimiterFullError } from '../line/LimiterFullError.js';
-import { adapt, type MaxConcurrent, pausedForGoodError } from '../line/maxConcurrent.js';
+import { adapt, limitsOf, type MaxConcurrent, pausedForGoodError } from '../line/maxConcurrent.js';
 import { RankedLine, type Standing } from '../line/RankedLine.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { captureContext, runInContext } from '../support/asyncContext.js';
 import { aDelay, check, finite } from '../support/check.js';
-import { limitsOf } from '../support/limit.js';
 import { after, steadyNow } from '../support/timers.js';
 import { Call } from './Call.js';
 import { LimiterClearedError } from './errors.js';

@@ -1,7 +1,6 @@
-import { isObservable, type Observable, type SchedulerLike } from 'rxjs';
+import { defer, isObservable, type Observable, of, type SchedulerLike, tap } from 'rxjs';
 import type { TraceTask } from '../attempt/Telemetry.js';
-import { type Rule, rule } from '../support/check.js';
-import { aLimit } from '../support/limit.js';
+import { aCountFrom, check, type Rule, rule } from '../support/check.js';
 import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
 
 /**
@@ -15,6 +14,15 @@ export function isLive(value: unknown): value is Observable<number> | AdaptiveLi
   return isObservable(value) || isAdapter(value);
 }
 
+const aFixedLimit = aCountFrom(1);
+const aLiveValue = aCountFrom(0);
+
+/** Accepts a fixed or a live limit, and no adaptive one. */
+export const aLimit: Rule = rule(
+  `${aFixedLimit.expected}, or an Observable`,
+  (value) => isObservable(value) || aFixedLimit.accepts(value),
+);
+
 export const aMaxConcurrent: Rule = /* @__PURE__ */ (() =>
   rule(aLimit.expected, (it) => isAdapter(it) || aLimit.accepts(it)))();
 
@@ -26,6 +34,27 @@ export function adapt<T>(
 ): { readonly maxConcurrent: number | Observable<number>; readonly traceTask: TraceTask<T> | undefined } {
   if (isAdapter(maxConcurrent)) return maxConcurrent.adapt({ scheduler, traceTask });
   return { maxConcurrent: maxConcurrent as number | Observable<number>, traceTask };
+}
+
+/** The values of a fixed or live `maxConcurrent`. A bad one is an error; ending at 0 calls `pausedForGood`. */
+export function limitsOf(
+  owner: string,
+  maxConcurrent: number | Observable<number>,
+  pausedForGood: () => void,
+): Observable<number> {
+  if (typeof maxConcurrent === 'number') return of(maxConcurrent);
+  return defer(() => {
+    let latest = 0;
+    return maxConcurrent.pipe(
+      tap({
+        next: (limit) => {
+          check(owner, 'a value of maxConcurrent', limit, aLiveValue);
+          latest = limit;
+        },
+        complete: () => latest === 0 && pausedForGood(),
+      }),
+    );
+  });
 }
 
 /** What is left would wait for ever, and dropping it would pass for success. */

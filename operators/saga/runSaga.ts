@@ -1,8 +1,8 @@
 import { Observable, type OperatorFunction, ReplaySubject, takeUntil, throwError } from 'rxjs';
 import { anyTelemetry } from '../attempt/Telemetry.js';
+import { aLimit, limitsOf } from '../line/maxConcurrent.js';
 import { checkOrder } from '../line/order.js';
 import { aFunction, aScheduler, check, checkOptions, optional } from '../support/check.js';
-import { aLimit, limitsOf } from '../support/limit.js';
 import { deferWithWindDown } from '../support/deferWithWindDown.js';
 import { aTrigger, fromTrigger, isAbortSignal, type Trigger } from '../support/trigger.js';
 import { ActionLoop } from '../support/ActionLoop.js';

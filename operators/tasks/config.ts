@@ -5,6 +5,7 @@ import { contextOf } from '../attempt/context.js';
 import { type Retry, type RetryPolicy, toRetryPolicy } from '../attempt/retry.js';
 import { anyTelemetry, hooksOf, type Telemetry, type TraceTask } from '../attempt/Telemetry.js';
 import type { Work } from '../attempt/work.js';
+import { aLimit } from '../line/maxConcurrent.js';
 import {
   aCountFrom,
   aDelay,
@@ -16,7 +17,6 @@ import {
   optional,
   rule,
 } from '../support/check.js';
-import { aLimit } from '../support/limit.js';
 import { aTrigger, type Trigger } from '../support/trigger.js';
 import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
 import type { Gate } from './Gate.js';

@@ -14,9 +14,9 @@ import {
   tap,
 } from 'rxjs';
 import type { Result } from '../attempt/work.js';
+import { limitsOf } from '../line/maxConcurrent.js';
 import { ActionLoop } from '../support/ActionLoop.js';
 import { aDelay, check } from '../support/check.js';
-import { limitsOf } from '../support/limit.js';
 import { deferWithWindDown, type Unsubscribed } from '../support/deferWithWindDown.js';
 import { sleep } from '../support/timers.js';
 import { fromTrigger } from '../support/trigger.js';
