@@ -58,6 +58,11 @@ export interface Deadlines {
 /** A grace that abandons the work in the very call that aborts it. */
 export const NO_GRACE = -1;
 
+/** The reason for an abort because the subscriber has left. */
+export function noLongerNeeded(): DOMException {
+  return new DOMException('The result is no longer needed', 'AbortError');
+}
+
 /** Why an attempt was told to stop. If it is `fatal`, even a result does not save it. */
 interface Stop {
   readonly reason: unknown;

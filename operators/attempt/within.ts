@@ -1,5 +1,5 @@
 import { Observable, type SchedulerLike } from 'rxjs';
-import { Attempt, type AttemptCaller, NO_GRACE } from './Attempt.js';
+import { Attempt, type AttemptCaller, NO_GRACE, noLongerNeeded } from './Attempt.js';
 import type { Work } from './work.js';
 
 /**
@@ -27,7 +27,7 @@ export function within<T>(
     const attempt = new Attempt(caller, { timeout, abortGrace: NO_GRACE }, scheduler);
     attempt.start();
     return () => {
-      if (!settled) attempt.abort(new DOMException('The result is no longer needed', 'AbortError'));
+      if (!settled) attempt.abort(noLongerNeeded());
     };
   });
 }

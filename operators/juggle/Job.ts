@@ -73,7 +73,7 @@ export class Job<T> extends RankedWaiter implements RetryingCaller {
   }
 
   settle(outcome: FinalOutcome, { awaited }: Attempt): void {
-    // A job that waited for long is in the old generation, from where it would keep these alive.
+    // The garbage collector is slow to notice that a job which waited for long is dead, and would keep these with it.
     this.#attempts = this.#inner = undefined;
     this.#trace?.end(outcome);
     if (awaited && outcome.type === 'fulfilled') this.emitted(outcome.value);

@@ -1,5 +1,5 @@
 import type { Subscriber } from 'rxjs';
-import { NO_GRACE } from '../attempt/Attempt.js';
+import { NO_GRACE, noLongerNeeded } from '../attempt/Attempt.js';
 import type { FinalOutcome } from '../attempt/RetryLoop.js';
 import { LimiterFullError } from '../line/LimiterFullError.js';
 import { adapt, limitsOf, pausedForGoodError } from '../line/maxConcurrent.js';
@@ -108,7 +108,7 @@ export class Juggler<T> implements JobHost<T> {
 
   #abortAll(hasParent: boolean): void {
     const { line } = this;
-    const reason = new DOMException('The result is no longer needed', 'AbortError');
+    const reason = noLongerNeeded();
     // If nobody needs to know how aborted work ends, no timer waits for it.
     const grace = hasParent ? this.settings.policy.abortGrace : NO_GRACE;
     for (const job of line.list()) {

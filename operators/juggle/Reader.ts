@@ -34,7 +34,7 @@ export const aReadable: Rule = /* @__PURE__ */ rule(
 
 /** Begins to read `source`. */
 export function readerOf<T>(source: Readable<T>): Reader<T> {
-  // Its iterator, where it has one, would close only after an open read.
+  // A web stream may be iterable too, but its iterator would close only after an open read.
   if (isWebStream(source)) return webReader(source as WebStream<T>);
   const iterator = (source as AsyncIterable<T>)[Symbol.asyncIterator]?.() ?? (source as Iterable<T>)[Symbol.iterator]();
   const reader = { read: () => iterator.next(), close: () => iterator.return?.(), cursor: iterator };

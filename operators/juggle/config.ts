@@ -47,22 +47,16 @@ export function toSettings<T>(owner: string, project: Project<T>, config: Juggle
   check(owner, 'project', project, aFunction);
   checkOptions(owner, config, {
     maxConcurrent: optional(aMaxConcurrent),
-    ordered: optional(rule(`a boolean, or ${aCount.expected}`, (it) => it === !!it || aCount.accepts(it))),
+    ordered: optional(rule(`a boolean, or ${aCount.expected}`, (it) => typeof it === 'boolean' || aCount.accepts(it))),
     maxWaiting: optional(aCountFrom(0)),
     telemetry: anyTelemetry,
     scheduler: optional(aScheduler),
   });
   checkOrder(owner, config);
   const { maxConcurrent = Infinity, maxWaiting = Infinity, ordered, scheduler = asyncScheduler } = config;
-  // What they put first would only be held back for longer.
-  if (config.priority || config.fairBy) {
-    check(
-      owner,
-      'ordered',
-      ordered,
-      rule('left out with priority or fairBy', (it) => !it),
-    );
-  }
+  // An input that they start early would only have its values held back for longer.
+  const leftOut = rule('left out with priority or fairBy', (it) => !it);
+  if (config.priority || config.fairBy) check(owner, 'ordered', ordered, leftOut);
   return {
     owner,
     project,

@@ -41,7 +41,7 @@ export function juggleFrom<T, O extends ObservableInput<unknown>>(
 
   return new Observable((subscriber) => {
     const reader = readerOf(source);
-    // Or else a `retry` downstream would turn a failure into a success with half of the values.
+    // A `retry` downstream would go on from the middle, and complete without the values that failed.
     if (reader.cursor === lastCursor)
       throw new Error('juggleFrom: this source can be read only once; make a new one inside `defer`');
     lastCursor = reader.cursor;

@@ -1,7 +1,7 @@
 import { defer, isObservable, type Observable, of, type SchedulerLike, tap } from 'rxjs';
 import type { TraceTask } from '../attempt/Telemetry.js';
 import { aCountFrom, check, type Rule, rule } from '../support/check.js';
-import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
+import { type AdaptiveLimit, isAdapter } from '../tuning/Adapter.js';
 
 /**
  * The most that run at once. An Observable sets it live: 0 pauses, as does not having emitted yet.
@@ -57,11 +57,7 @@ export function limitsOf(
   });
 }
 
-/** What is left would wait for ever, and dropping it would pass for success. */
+/** The error for work that would wait for ever. To complete without it would pass for success. */
 export function pausedForGoodError(owner: string): Error {
   return new Error(`${owner}: maxConcurrent completed at 0, so nothing more can start`);
-}
-
-function isAdapter(value: unknown): value is Adapter {
-  return Boolean((value as Partial<Adapter> | undefined)?.adapt);
 }

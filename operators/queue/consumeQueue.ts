@@ -57,6 +57,10 @@ function consumer<M extends Message, R>(
     if (Array.isArray(received)) leases.take(received);
     return received;
   };
+  const close = (): void => {
+    outbox.close();
+    closing.abort();
+  };
   const run = processor<M, R>(
     {
       ...settings,
@@ -71,6 +75,7 @@ function consumer<M extends Message, R>(
         const revoke = revoker(parts);
         const { pausedFor } = parts.puller;
         return merge(
+          parts.lifecycle.closing.pipe(tap(close)),
           leases.lost.pipe(tap(({ task, error }) => loop.run(() => revoke(task, error)))),
           outbox.holdPulls.pipe(
             tap((hold) => loop.run(() => (hold ? pausedFor.add('outbox') : pausedFor.delete('outbox')))),
@@ -78,10 +83,6 @@ function consumer<M extends Message, R>(
         );
       },
       releaseWhilePaused: true,
-      onClosing: () => {
-        outbox.close();
-        closing.abort();
-      },
     },
   );
   const answer = (event: TaskEvent<M, R>): void => {

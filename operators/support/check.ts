@@ -81,11 +81,11 @@ const HARMLESS_LENGTH = 4;
  * names only their kind, unless `quotes` allows the text. A URL is never quoted.
  */
 export function show(value: unknown, quotes = false): string {
-  if (isMoment(value)) return `${quote(value)}, which is a moment and not a span. Where a Date is allowed, pass one`;
+  if (isMoment(value)) return `${String(value)}, which is a moment and not a span. Where a Date is allowed, pass one`;
   if (typeof value === 'string') {
-    return value.length <= HARMLESS_LENGTH || (quotes && !value.includes('://')) ? quote(value) : 'a string';
+    return value.length <= HARMLESS_LENGTH || (quotes && !value.includes('://')) ? quotePrimitive(value) : 'a string';
   }
-  if (!isObject(value)) return quote(value);
+  if (!isObject(value)) return quotePrimitive(value);
   if (Array.isArray(value)) return 'an array';
   const kind = (Object.getPrototypeOf(value) as object | null)?.constructor?.name;
   return kind && kind !== 'Object' ? `an instance of ${kind}` : 'an object';
@@ -93,16 +93,24 @@ export function show(value: unknown, quotes = false): string {
 
 /** A value itself, briefly, and without ever throwing. It is for what is known to be no secret. */
 export function quote(value: unknown): string {
-  if (typeof value === 'function') return 'a function';
-  if (typeof value === 'bigint') return `${value}n`;
-  if (typeof value !== 'string' && !isObject(value)) return String(value);
+  if (!isObject(value)) return quotePrimitive(value);
   try {
     const json = JSON.stringify(value);
     if (json === '{}' && value.constructor !== Object) return `an instance of ${value.constructor.name}`;
-    return json.length > 80 ? `${json.slice(0, 80)}…` : json;
+    return shorten(json);
   } catch {
     return 'an object';
   }
+}
+
+function quotePrimitive(value: unknown): string {
+  if (typeof value === 'function') return 'a function';
+  if (typeof value === 'bigint') return `${value}n`;
+  return typeof value === 'string' ? shorten(JSON.stringify(value)) : String(value);
+}
+
+function shorten(text: string): string {
+  return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
 
 /** Anything that was thrown, in words. */

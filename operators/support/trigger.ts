@@ -14,7 +14,7 @@ export function isAbortSignal(value: unknown): value is AbortSignal {
   return isObject(value) && typeof value.aborted === 'boolean' && typeof value.addEventListener === 'function';
 }
 
-export const aTrigger: Rule = rule(
+export const aTrigger: Rule = /* @__PURE__ */ rule(
   'an Observable, a promise or an AbortSignal',
   (value) => isObservable(value) || isPromiseLike(value) || isAbortSignal(value),
 );

@@ -18,7 +18,7 @@ import {
   rule,
 } from '../support/check.js';
 import { aTrigger, type Trigger } from '../support/trigger.js';
-import type { Adapter, AdaptiveLimit } from '../tuning/Adapter.js';
+import { type Adapter, type AdaptiveLimit, isAdapter } from '../tuning/Adapter.js';
 import type { Gate } from './Gate.js';
 import type { RefillRules } from './refill.js';
 
@@ -126,7 +126,7 @@ export function toSettings<T>(owner: string, config: ProcessTasksConfig<T, unkno
   const { pull: pullTasks, process, maxConcurrent, minConcurrent, prefetch } = config;
   const pull: Settings<T>['pull'] = (limit, signal, gate) =>
     pullTasks(limit, contextOf({ signal, held: gate.list().map(({ task }) => task) }));
-  const adapter = (maxConcurrent as Partial<Adapter> | undefined)?.adapt && (maxConcurrent as unknown as Adapter);
+  const adapter = isAdapter(maxConcurrent) ? maxConcurrent : undefined;
   const autoPrefetch = prefetch === 'auto';
   if (autoPrefetch) check(owner, 'minConcurrent', minConcurrent, leftOutForAuto);
   const fixed = { ...config, maxConcurrent: adapter ? Infinity : maxConcurrent, prefetch: autoPrefetch ? 0 : prefetch };

@@ -63,7 +63,7 @@ export function ingest<T, C, W>(
         return typeof from === 'function' ? (from as (context: FetchContext) => unknown)(context) : from;
       };
       const fetch = (cursor: C, context: FetchContext): unknown => {
-        // Nor must a `from` that outlived its pull set the cursor back.
+        // A `from` that outlived its pull must not set the cursor back.
         context.signal.throwIfAborted();
         position = { cursor };
         return andThen(fetchAfter(cursor, context), (value) => {

@@ -67,8 +67,6 @@ export interface Controls<T> {
   readonly intervene?: (parts: Parts<T>) => Observable<unknown>;
   /** While the limit is 0, tasks are released and do not wait. */
   readonly releaseWhilePaused?: boolean;
-  /** Hears that closing has begun, whatever the cause. */
-  readonly onClosing?: () => void;
 }
 
 /** The one processor, behind every operator that pulls. Subscribe to it through `deferWithWindDown`, and do not unsubscribe. */
@@ -112,7 +110,7 @@ function withTimer<T>({ settings, puller }: Parts<T>): OperatorFunction<unknown,
 /** Applies all that comes from outside. Wakes come last, so that the first pull already knows of a close or a limit. */
 function steer<T>(
   parts: Parts<T>,
-  { abort, intervene, releaseWhilePaused, onClosing }: Controls<T>,
+  { abort, intervene, releaseWhilePaused }: Controls<T>,
   wakes: Observable<unknown>,
 ): Subscription | undefined {
   const { settings, loop, gate, puller, releaser, lifecycle } = parts;
@@ -123,9 +121,8 @@ function steer<T>(
     if (gate.shut) releaser.release(gate.dropWaiting());
   };
 
-  lifecycle.closing.subscribe(onClosing);
-  abort.subscribe(() => lifecycle.leave(abort.hasParent));
   const interventions = intervene?.(parts).subscribe();
+  abort.subscribe(() => lifecycle.leave(abort.hasParent));
   merge(
     fromTrigger(settings.close).pipe(tap(close)),
     limitsOf(settings.owner, settings.maxConcurrent, close).pipe(tap((limit) => loop.run(() => setLimit(limit)))),

@@ -17,3 +17,8 @@ export interface Adapter {
     readonly traceTask: TraceTask<T> | undefined;
   }) => { readonly maxConcurrent: Observable<number>; readonly traceTask: TraceTask<T> };
 }
+
+/** Whether `value` is an {@link AdaptiveLimit}. */
+export function isAdapter(value: unknown): value is Adapter {
+  return Boolean((value as Partial<Adapter> | undefined)?.adapt);
+}

@@ -72,7 +72,11 @@ export function work(context: EngineContext, config: WorkConfig): Observable<Wor
           },
           release: (claims) => keeper.release(claims),
         },
-        { abort, releaseWhilePaused: true, onClosing: () => closing.next() },
+        {
+          abort,
+          releaseWhilePaused: true,
+          intervene: ({ lifecycle }) => lifecycle.closing.pipe(tap(() => closing.next())),
+        },
       ),
       tap((event) => {
         if (event.type === 'pullFailed') keeper.reportFailure('claim', [], event.error);

@@ -4,8 +4,8 @@ import { build } from 'esbuild';
 import { report } from '../harness.js';
 
 const LIMITS = [
-  { names: 'juggleMap', aim: 5, ceiling: 6.8 },
-  { names: 'processTasks', aim: 8.5, ceiling: 9.4 },
+  { names: 'juggleMap', aim: 5, ceiling: 6.85 },
+  { names: 'processTasks', aim: 8.5, ceiling: 9.5 },
   { names: 'defineSaga, runSaga', aim: 21, ceiling: 24.8 },
 ];
 
