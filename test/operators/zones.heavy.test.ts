@@ -2,7 +2,7 @@
 import 'zone.js/node';
 import 'zone.js/testing';
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { defer, NEVER, of, Subject, tap } from 'rxjs';
+import { defer, NEVER, of, Subject, tap, VirtualTimeScheduler } from 'rxjs';
 import { createLimiter, defineSaga, processTasks, runSaga, withLimiter } from 'rxjs-juggle';
 import { describe, expect, it } from 'vitest';
 import { backlog, inTurn, raise } from '../support/timeline.js';
@@ -37,7 +37,9 @@ describe('a callback runs in its own zone', () => {
     );
     const process = () => (zones.add(Zone.current.name), work());
     const completed: unknown[] = [];
-    const config = { pull: backlog('ab'), process, maxConcurrent: 1, retry: { delay: () => retry } };
+    // On a real clock, a slow machine makes the processor yield midway.
+    const scheduler = new VirtualTimeScheduler();
+    const config = { pull: backlog('ab'), process, maxConcurrent: 1, retry: { delay: () => retry }, scheduler };
     angular.run(() =>
       wakes.pipe(processTasks(config)).subscribe((event) => {
         zones.add(Zone.current.name);
