@@ -148,6 +148,21 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
       expect(await listIds(store)).toEqual([]);
     });
 
+    it("joins no stranger's transaction while the engine compares the known part of a batch", async () => {
+      const { store } = setup();
+      const client = await begin();
+      let meanwhile = async (): Promise<unknown> => undefined;
+      const codec = { encode: (bytes: Uint8Array) => bytes, decode: (bytes: Uint8Array) => meanwhile().then(() => bytes) };
+      const engine = createEngine({ sagas: [defineSaga('order').step('a', { execute: () => 1 })], store, codec });
+      await engine.submit('order', 1, { id: 'known' });
+
+      meanwhile = () => client.query('rollback; begin');
+      const entries = ['known', 'new'].map((id) => ({ saga: 'order' as const, input: 1, id }));
+      await expect(engine.submitMany(entries, { transaction: client })).rejects.toThrow('must stay open');
+      await client.query('commit');
+      expect(await listIds(store)).toEqual(['known']);
+    });
+
     it("joins no stranger's transaction while the engine parses its input", async () => {
       const { store } = setup();
       const client = await begin();

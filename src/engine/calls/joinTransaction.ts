@@ -1,3 +1,4 @@
+import { firstValueFrom, Subject } from 'rxjs';
 import { InvalidArgumentError } from '../../../operators/saga/events/InvalidArgumentError.js';
 import { anObject } from '../../../operators/support/check.js';
 import { checkArgument } from '../contract/arguments.js';
@@ -7,8 +8,8 @@ import type { NewExecution, Store } from '../store/Store.js';
 export interface Joined {
   /** It has no deadline: a statement that was given up would still run in the transaction, and could be committed. */
   readonly create: Store['create'];
-  /** Tells the store that nothing is coming, if `create` was never called. */
-  readonly leave: () => void;
+  /** Tells the store that nothing more is coming, and waits until it has let go of the transaction. */
+  readonly leave: () => Promise<void>;
 }
 
 /**
@@ -20,21 +21,36 @@ export function joinTransaction({ createWithin }: Store, transaction: object): J
   if (!createWithin)
     throw new InvalidArgumentError('transaction', 'left out, as this store can join none', transaction);
 
-  let give: ((executions: readonly NewExecution[]) => void) | undefined;
-  let leave = (): void => {};
-  const coming = new Promise<readonly NewExecution[]>((resolve, reject) => {
-    give = resolve;
-    leave = () => reject(new Error('The submission was given up'));
-  });
-  const first = createWithin(transaction, coming);
-  // Whoever calls `create` hears of a failure.
-  void Promise.allSettled([coming, first]);
-
+  let next: Opened | undefined = open(createWithin, transaction);
   const create: Store['create'] = (executions) => {
-    if (!give) return createWithin(transaction, executions);
-    give(executions);
-    give = undefined;
-    return first;
+    const current = next ?? open(createWithin, transaction);
+    // If only some of them are known, the rest follow in another call, which must meet the same transaction.
+    next = executions.length > 1 ? open(createWithin, transaction) : undefined;
+    return current.give(executions);
   };
-  return { create, leave };
+  return { create, leave: async () => next?.leave() };
+}
+
+/** A call of the store that waits for its executions. */
+interface Opened {
+  readonly give: Store['create'];
+  readonly leave: () => Promise<void>;
+}
+
+function open(createWithin: NonNullable<Store['createWithin']>, transaction: object): Opened {
+  const coming = new Subject<readonly NewExecution[]>();
+  const given = firstValueFrom(coming);
+  const answer = createWithin(transaction, given);
+  // Whoever gives the executions hears of a failure.
+  const settled = Promise.allSettled([given, answer]);
+  return {
+    give(executions) {
+      coming.next(executions);
+      return answer;
+    },
+    async leave() {
+      coming.error(new Error('The submission was given up'));
+      await settled;
+    },
+  };
 }

@@ -44,7 +44,7 @@ alter table juggle_executions
 -- Unlike an update, this leaves no dead copy of each row. A pattern reads the time, as a damaged detail is no JSON.
 alter table juggle_executions
   alter created_at type double precision
-    using coalesce(substring(detail from '"createdAt":(-?[0-9]{1,16}(?:[.][0-9]+)?)')::double precision, 0),
+    using coalesce(substring(left(split_part(detail, '"createdAt":', 2), 30) from '^-?[0-9]+(?:[.][0-9]+)?')::float8, 0),
   alter created_at set not null;
 
 alter table juggle_records rename to juggle_writes;
