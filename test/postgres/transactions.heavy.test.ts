@@ -152,7 +152,10 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
       const { store } = setup();
       const client = await begin();
       let meanwhile = async (): Promise<unknown> => undefined;
-      const codec = { encode: (bytes: Uint8Array) => bytes, decode: (bytes: Uint8Array) => meanwhile().then(() => bytes) };
+      const codec = {
+        encode: (bytes: Uint8Array) => bytes,
+        decode: (bytes: Uint8Array) => meanwhile().then(() => bytes),
+      };
       const engine = createEngine({ sagas: [defineSaga('order').step('a', { execute: () => 1 })], store, codec });
       await engine.submit('order', 1, { id: 'known' });
 
@@ -174,7 +177,14 @@ describeWith(postgres, "postgresStore, in a user's transaction", () => {
           validate: (value: unknown) => Promise.resolve(value).then(validate),
         },
       } as const;
-      const engine = createEngine({ sagas: [defineSaga('order').input(input).step('a', { execute: () => 1 })], store });
+      const engine = createEngine({
+        sagas: [
+          defineSaga('order')
+            .input(input)
+            .step('a', { execute: () => 1 }),
+        ],
+        store,
+      });
 
       await expect(engine.submit('order', 1, { transaction: client })).rejects.toThrow('must stay open');
       await client.query('commit');
