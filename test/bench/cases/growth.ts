@@ -1,12 +1,14 @@
 // What one event costs in a large execution, against one that is a tenth of its size. It is CPU time, in memory.
 import assert from 'node:assert/strict';
 import { defineSaga, type Saga } from 'rxjs-juggle';
+import { createApi } from 'rxjs-juggle/http';
 import { testEngine } from 'rxjs-juggle/testing';
 import { median, report } from '../harness.js';
 
 const WAIT = 5_000;
 const TURNS = 20;
 const ROUNDS = 7;
+const URL_OF_X = 'http://bench.test/executions/x';
 
 /** An execution that has been brought to a size, and what is done to it again and again. */
 type Grown = (size: number) => Promise<(turn: number) => Promise<unknown>>;
@@ -37,7 +39,19 @@ const refuse = () => {
   throw new Error('not yet');
 };
 
-const cases: Record<string, [small: number, large: number, grown: Grown]> = {
+type Case = [small: number, large: number, grown: Grown];
+
+const overHttp = (status: number, requestOf: (turn: number) => Request): Case => [
+  1_000,
+  10_000,
+  async (size) => {
+    const { engine } = await waitingChildren(size);
+    const api = createApi(engine, { authorize: ({ headers }) => !headers.has('refuse'), actions: ['signal'] });
+    return async (turn) => assert.equal((await api.fetch(requestOf(turn))).status, status);
+  },
+];
+
+const cases: Record<string, Case> = {
   'a signal among waiting children, with its wake': [
     1_000,
     10_000,
@@ -56,22 +70,12 @@ const cases: Record<string, [small: number, large: number, grown: Grown]> = {
     afterWaits(defineSaga('job').repeat('r', { saga: defineSaga('round').sleep('s', { due: WAIT }), next: () => 1 })),
   ],
   'a parked retry': [400, 4_000, afterWaits(defineSaga('job').step('a', { execute: refuse, retry: { delay: WAIT } }))],
-  'get, among waiting children': [
-    1_000,
-    10_000,
-    async (size) => {
-      const { engine } = await waitingChildren(size);
-      return () => engine.get('x');
-    },
-  ],
-  'one event of the history': [
-    1_000,
-    10_000,
-    async (size) => {
-      const { engine } = await waitingChildren(size);
-      return () => engine.history('x', { limit: 1 });
-    },
-  ],
+  'over HTTP, a request that is refused': overHttp(403, () => new Request(URL_OF_X, { headers: { refuse: 'me' } })),
+  'over HTTP, one event of the history': overHttp(200, () => new Request(`${URL_OF_X}/history?limit=1`)),
+  'over HTTP, a signal': overHttp(202, (turn) => {
+    const body = JSON.stringify({ path: `e/${turn}/w` });
+    return new Request(`${URL_OF_X}/signal`, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+  }),
 };
 
 async function cpuOf(event: (turn: number) => Promise<unknown>, round: number): Promise<number> {
