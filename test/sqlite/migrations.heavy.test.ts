@@ -124,6 +124,13 @@ describe('the migration', () => {
     expect(await sqliteStore(old).create([execution('a', { clear: true })])).toEqual(answer);
   });
 
+  it('lets the next of a partition run where 0.1.0 had left it waiting behind one that was discarded', async () => {
+    const { old } = released('release-0.2.0');
+    old.exec(`update juggle_executions set status = 'discarded' where id = 'stuck'`);
+    await sqliteStore(old).read([]);
+    expect(rows(old, `select id from juggle_executions where waiting`)).toEqual([{ id: 'behind' }]);
+  });
+
   it('is tried again on the next call if it fails', async () => {
     const db = new Database(':memory:');
     const store = sqliteStore(db);
