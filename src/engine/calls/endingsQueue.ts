@@ -1,4 +1,4 @@
-import { filter, firstValueFrom, fromEvent, merge, Subject, takeUntil } from 'rxjs';
+import { filter, firstValueFrom, fromEvent, merge, type Observable, Subject, takeUntil } from 'rxjs';
 import type { Queue, ReceiveContext, Refused } from '../../../operators/queue/Queue.js';
 import { sleep } from '../../../operators/support/timers.js';
 import type { EngineContext } from '../context/EngineContext.js';
@@ -14,7 +14,7 @@ const LONGEST_WAIT = 1_000;
 export function endingsQueue(context: EngineContext, name: string): Queue<EndingMessage> {
   const { callForUser, changes, lease, period, scheduler } = context;
   const hints = changes.pipe(filter((change) => change.type === 'ended' && change.id === name));
-  const consumers = new WeakSet<AbortSignal>();
+  const hintsByConsumer = new WeakMap<AbortSignal, Observable<unknown>>();
 
   const claim = async (limit: number): Promise<EndingMessage[]> => {
     const request = { subscription: name, limit: Math.min(limit, MAX_BATCH), lease };
@@ -23,20 +23,23 @@ export function endingsQueue(context: EngineContext, name: string): Queue<Ending
     return claimed.map(toMessage);
   };
 
-  /** A consumer listens until it closes, so that the store keeps its connection between receives. */
-  const keepListening = (closing: AbortSignal): void => {
-    if (!consumers.has(closing)) hints.pipe(takeUntil(fromEvent(closing, 'abort'))).subscribe();
-    consumers.add(closing);
+  /** The hints until a consumer closes. It listens all that time, so the store keeps its connection between receives. */
+  const hintsUntil = (closing: AbortSignal): Observable<unknown> => {
+    const known = hintsByConsumer.get(closing);
+    if (known) return known;
+    const heard = new Subject<unknown>();
+    hints.pipe(takeUntil(fromEvent(closing, 'abort'))).subscribe(heard);
+    hintsByConsumer.set(closing, heard);
+    return heard;
   };
 
   const receive = async (limit: number, { closing }: ReceiveContext): Promise<EndingMessage[]> => {
     // An engine that never polls is on a test's clock, where a wait would not end by itself.
     if (!closing || closing.aborted || period === Infinity) return claim(limit);
-    keepListening(closing);
     const answered = new Subject<void>();
-    const givingUp = merge(answered, sleep(LONGEST_WAIT, scheduler), fromEvent(closing, 'abort'));
+    const givingUp = merge(answered, sleep(LONGEST_WAIT, scheduler));
     // It listens before it looks, so that no ending falls between the two.
-    const hint = firstValueFrom(hints.pipe(takeUntil(givingUp)), { defaultValue: undefined });
+    const hint = firstValueFrom(hintsUntil(closing).pipe(takeUntil(givingUp)), { defaultValue: undefined });
     try {
       const messages = await claim(limit);
       return messages.length === 0 && (await hint) ? await claim(limit) : messages;

@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { defer, finalize, lastValueFrom, NEVER, of, Subject } from 'rxjs';
 import { consumeQueue, defineSaga } from 'rxjs-juggle';
 import { createEngine, type Ending, InvalidArgumentError, UnknownSagaError } from 'rxjs-juggle/engine';
@@ -70,6 +71,15 @@ describe('endings', () => {
     await world.run();
     expect(billing).toMatchObject({ heard: ['x 2300', 'y 4600', 'z 6900'], listens: 1, listening: 0 });
     expect(consuming.completedAt).toBe(7_200);
+  });
+
+  it('has one listener on the signal of a consumer, however many receives wait', async () => {
+    const queue = await new World().boot({ a: {} }).engine.endings('billing');
+    const closing = new AbortController();
+    const receives = Array.from({ length: 20 }, async () => queue.receive(1, { ...context, closing: closing.signal }));
+    expect(getEventListeners(closing.signal, 'abort')).toHaveLength(1);
+    closing.abort();
+    expect((await Promise.all(receives)).flat()).toEqual([]);
   });
 
   it('is not lost with a worker that dies at the ending', async () => {
