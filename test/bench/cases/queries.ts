@@ -1,4 +1,4 @@
-// What an operator asks of a million executions, against the same of 20,000.
+// What an operator asks of a million executions, against the same of 20,000. SCALE=0.1 asks it of a tenth.
 import assert from 'node:assert/strict';
 import { lastValueFrom, takeWhile } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
@@ -7,6 +7,7 @@ import { fiveSteps } from '../callers.js';
 import { medianTimes, report } from '../harness.js';
 import { insertExecutions, onPostgres, onSqlite, type Open } from '../seed.js';
 
+const MANY = 1_000_000 * Number(process.env.SCALE ?? 1);
 const CALLS = 20;
 const PAGE = 20;
 
@@ -60,6 +61,10 @@ const calls: Record<string, (on: Filled) => Promise<unknown>> = {
   'list waiting for a signal, by saga': listing({ waitingForSignal: true, saga: 'refund' }),
   'list not waiting for a signal': listing({ waitingForSignal: false }),
   'list by several statuses': listing({ status: ['failed', 'stuck'] }),
+  'list by the start of an id': listing({ idPrefix: 'e1' }),
+  'list by the start of a rare id': async ({ engine }) =>
+    assert.equal((await engine.list({ idPrefix: 'tol' })).executions.length, 1),
+  'list created after': listing({ createdAfter: 400 }),
   'list by version': listing({ version: 1 }),
   'list by a rare label': listing({ labels: { tier: 'pro' } }),
   'list by a common label and a rare one': listing({ labels: { zone: 'eu', tier: 'pro' } }),
@@ -68,12 +73,16 @@ const calls: Record<string, (on: Filled) => Promise<unknown>> = {
   'list created between': listing({ createdAfter: 10_000, createdBefore: 10_021 }),
   'list finished before': listing({ finishedBefore: 400 }),
   'count by a rare label': ({ engine }) => engine.count({ labels: { tier: 'pro' } }),
+  'the start of listAll, by status and label': async ({ engine }) => {
+    const all = engine.listAll({ status: 'running', labels: { zone: 'eu' } });
+    assert.equal((await all[Symbol.asyncIterator]().next()).value.id, 'e1');
+  },
   'list, paging back': (on) => listing({ cursor: on.newerCursor })(on),
 };
 
 async function measure(title: string, open: Open) {
-  console.log(`\n${title}: a million executions, against 20,000`);
-  const [few, many] = [await filled(open, 20_000), await filled(open, 1_000_000)];
+  console.log(`\n${title}: ${MANY.toLocaleString('en')} executions, against 20,000`);
+  const [few, many] = [await filled(open, 20_000), await filled(open, MANY)];
   for (const [name, call] of Object.entries(calls)) {
     const repeat = (on: Filled) => async () => {
       for (let turn = 0; turn < CALLS; turn++) await call(on);
