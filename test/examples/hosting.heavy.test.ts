@@ -1,13 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { build } from 'esbuild';
 import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
+import { count, lastValueFrom } from 'rxjs';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { writeOnce } from '../../docs/examples/hosting/database.js';
+import { canDelete, resumeAll } from '../../docs/examples/hosting/on-call.js';
 import { openService } from '../../docs/examples/hosting/service.js';
 import { withDrizzle, withKysely } from '../../docs/examples/orms.js';
 import { until } from '../engine/faults/Fleet.js';
@@ -17,13 +20,38 @@ import { serve } from './loopback.js';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, n) => `c${n}`);
 
-/** A cloud that counts for itself. It answers no call of an action that is held. */
-async function openCloud() {
-  const cloud = { calls: [] as string[], held: new Set<string>(), building: new Set<string>(), mostBuilding: 0 };
+/** Asks seldom enough to leave the cores to the workers. */
+const eventually = (what: string, condition: () => unknown) =>
+  until(what, async () => (await condition()) || delay(150, false), 150_000);
+
+/** Allows `perSecond` calls a second, and saves up two seconds of them, as a cloud's token bucket does. */
+function bucket(perSecond: number) {
+  let [tokens, at] = [2 * perSecond, performance.now()];
+  return () => {
+    const now = performance.now();
+    [tokens, at] = [Math.min(tokens + ((now - at) * perSecond) / 1_000, 2 * perSecond), now];
+    return tokens >= 1 && tokens-- > 0;
+  };
+}
+
+/** A cloud that counts for itself. It answers no call of an action that is held, and gives the `refusals` first. */
+async function openCloud(perSecond: number) {
+  const cloud = {
+    calls: [] as string[],
+    held: new Set<string>(),
+    building: new Set<string>(),
+    mostBuilding: 0,
+    refusals: [] as (readonly [status: number, headers?: Record<string, string>])[],
+    tooMany: 0,
+  };
   const booted = new Set<string>();
+  const allows = bucket(perSecond);
   const url = await serve(async (request, response) => {
     const [, action, cluster] = request.url!.split('/');
     cloud.calls.push(`${action} ${cluster}`);
+    const [refusal, headers] = cloud.refusals.shift() ?? (allows() ? [] : [429]);
+    if (refusal === 429) cloud.tooMany++;
+    if (refusal) return void response.writeHead(refusal, headers).end();
     if (action === 'create' && !booted.has(cluster)) cloud.building.add(cluster);
     cloud.mostBuilding = Math.max(cloud.mostBuilding, cloud.building.size);
     do await delay(20);
@@ -40,6 +68,7 @@ async function openCloud() {
 describeWith(postgres, 'the hosting service', () => {
   let server: PostgresServer;
   let bundle: string;
+  let badBundle: string;
   let databases = 0;
 
   beforeAll(async () => {
@@ -48,31 +77,43 @@ describeWith(postgres, 'the hosting service', () => {
     const js = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
     const entryPoints = ['docs/examples/hosting/worker.ts'];
     await build({ entryPoints, outfile: bundle, bundle: true, platform: 'node', format: 'esm', banner: { js } });
+    badBundle = join(folder, 'bad.mjs');
+    const bug = '({ input }) => input.settings.size';
+    writeFileSync(badBundle, readFileSync(bundle, 'utf8').replace('call("boot")', bug));
     server = await startPostgres({ fsync: 'off' });
     return () => (rmSync(folder, { recursive: true }), server.stop());
   });
 
-  async function open() {
+  async function open(callsPerSecond = 10_000) {
     const database = `hosting${++databases}`;
     const admin = new pg.Pool(server.config);
     await admin.query(`create database ${database}`).finally(() => admin.end());
     const pool = new pg.Pool({ ...server.config, database });
     onTestFinished(() => pool.end());
-    await pool.query('create table clusters (name text primary key, customer text)');
-    const cloud = await openCloud();
-    const service = await openService(pool, expect.unreachable as never);
+    const cloud = await openCloud(callsPerSecond);
+    const service = openService(pool, expect.unreachable as never);
+    await service.install();
 
-    const startWorker = (atOnce: number, lease = 60_000) => {
-      const args = [server.url.replace(/postgres$/, database), cloud.url, String(atOnce), String(lease)];
-      const worker = spawn(process.execPath, [bundle, ...args], { stdio: 'inherit' });
+    const startWorker = (atOnce: number, lease = 60_000, code = bundle) => {
+      const args = [server.url.replace(/postgres$/, database), cloud.url, atOnce, lease, callsPerSecond].map(String);
+      const worker = spawn(process.execPath, [code, ...args], { stdio: 'inherit' });
       const exit = once(worker, 'exit');
       const kill = async () => void (worker.kill('SIGKILL'), await exit);
       onTestFinished(kill);
       return kill;
     };
-    const completed = (saga: string, count: number) =>
-      until(`${count} of ${saga} completed`, async () => (await service.engine.count({ saga })).completed >= count);
-    return { ...service, pool, cloud, startWorker, completed };
+    const completed = (saga: string, count: number, status: 'completed' | 'stuck' | 'failed' = 'completed') =>
+      eventually(
+        `${count} of ${saga} are ${status}`,
+        async () => (await service.engine.count({ saga, status }))[status] >= count,
+      );
+    const countOf = async (from: string) => (await pool.query(`select count(*)::int from ${from}`)).rows[0].count;
+    const billed = async (status: string, count: number) => {
+      const executions = `(select distinct execution from billing where status = '${status}') billed`;
+      await eventually(`${count} were billed as ${status}`, async () => (await countOf(executions)) >= count);
+    };
+    const createAll = (clusters: string[]) => Promise.all(clusters.map((it) => service.createCluster(it, 'ann')));
+    return { ...service, pool, cloud, startWorker, completed, countOf, billed, createAll };
   }
 
   it('stores a cluster’s row and its provision together, or neither, also through Drizzle and Kysely', async () => {
@@ -139,5 +180,93 @@ describeWith(postgres, 'the hosting service', () => {
     // The second worker goes on with the backlog meanwhile.
     const first = cloud.calls.slice(2, 100);
     expect(first.filter((call) => call.endsWith('c4000'))).toEqual(['snapshot c4000', 'promote c4000']);
+  });
+
+  it('keeps the cloud’s rate, and bills each ending, while its workers are killed', async () => {
+    const { engine, pool, cloud, createAll, startWorker, completed, countOf, billed } = await open(50);
+    await engine.setLimit('provision', {});
+    await createAll(numbered(120));
+
+    // The first workers die with endings in hand that they have not billed.
+    const blocker = await pool.connect();
+    await blocker.query('begin; lock table billing');
+    const blocked = `pg_stat_activity where wait_event = 'relation' and query like 'insert into billing%'`;
+    const kills = [1, 2, 3].map(() => startWorker(20, 3_000));
+    await eventually('billing has begun', async () => (await countOf(blocked)) > 0);
+    await Promise.all(kills.map((kill) => kill()));
+    await pool.query(`select pg_terminate_backend(pid, 10000) from ${blocked}`);
+    await blocker.query('commit').finally(() => blocker.release());
+    expect(await countOf('billing')).toBe(0);
+
+    for (let n = 0; n < 3; n++) startWorker(20);
+    await completed('provision', 120);
+    await billed('completed', 120);
+    expect(cloud.tooMany).toBe(0);
+    expect(await countOf(`billing where customer = 'ann'`)).toBe(120);
+  }, 180_000);
+
+  it('survives a bad deploy with nothing deleted, and resumes 2,000 held executions in one line', async () => {
+    const { engine, cloud, createAll, startWorker, completed, billed } = await open();
+    await engine.setLimit('provision', {});
+    await createAll(numbered(2_000));
+    const bad = [3_000, 60_000, 60_000].map((lease) => startWorker(30, lease, badBundle));
+    await completed('provision', 300, 'stuck');
+    await bad[0]();
+    await completed('provision', 2_000, 'stuck');
+    await billed('stuck', 2_000);
+    const [held] = (await engine.list({ labels: { region: 'eu' } })).executions;
+    expect(held).toMatchObject({ reason: 'held', error: { errors: [{ name: 'TypeError' }] } });
+    expect(await canDelete(engine, 'provision', 1)).toBe(false);
+
+    await engine.pause('provision');
+    expect(await lastValueFrom(resumeAll(engine, 'provision').pipe(count()))).toBe(2_000);
+    await Promise.all(bad.map((kill) => kill()));
+    expect(await engine.count()).toMatchObject({ running: 2_000, stuck: 0 });
+    const good = [3_000, 60_000, 60_000].map((lease) => startWorker(30, lease));
+    await engine.unpause('provision');
+    await completed('provision', 300);
+    await good[0]();
+    await completed('provision', 2_000);
+    await billed('completed', 2_000);
+    expect([new Set(cloud.of('boot')).size, cloud.of('destroy')]).toEqual([2_000, []]);
+    expect(await canDelete(engine, 'provision', 1)).toBe(true);
+  }, 480_000);
+
+  it('collapses a burst of changes into one run, and takes the commands to a cluster in order', async () => {
+    const { engine, pool, cloud, createAll, changeProfile, addDisk, failOver, startWorker, completed, billed } =
+      await open();
+    for (let n = 0; n < 2; n++) startWorker(5);
+    await createAll(['c']);
+    await completed('provision', 1);
+
+    await Promise.all(numbered(50).map((profile) => changeProfile('c', profile)));
+    for (const request of ['first', 'first', 'second']) await addDisk('c', request);
+    await failOver('c');
+    await completed('failover', 1);
+    expect(cloud.calls.slice(2)).toEqual(['apply-c49 c', 'attach c', 'attach c', 'promote c']);
+    expect(await engine.count({ saga: 'configure' })).toMatchObject({ completed: 1, cancelled: 49 });
+    expect((await pool.query('select disks from clusters')).rows).toEqual([{ disks: 3 }]);
+    await billed('cancelled', 49);
+  });
+
+  it('waits as long as Retry-After says, and rolls back when the cloud is full', async () => {
+    const { engine, cloud, createAll, startWorker, completed } = await open();
+    cloud.refusals.push([429, { 'Retry-After': '2' }], [507]);
+    await createAll(['c']);
+    startWorker(1);
+    await completed('provision', 1, 'failed');
+    const { events } = await engine.history((await engine.list()).executions[0].id);
+    const { at, wakeAt } = events.find(({ type }) => type === 'stepRetrying') as any;
+    expect(Math.round((wakeAt - at) / 1_000)).toBe(2);
+    expect(cloud.calls).toEqual(['create c', 'create c', 'destroy c']);
+  });
+
+  it('writes once for a key, though attempts overlap, and not at all for one that fails', async () => {
+    const { pool, createAll } = await open();
+    await createAll(['c']);
+    const add = (disks: string) => writeOnce(pool, 'key', 'update clusters set disks = disks + $1', [disks]);
+    await expect(add('many')).rejects.toThrow('invalid input syntax');
+    await Promise.all(['1', '1', '1'].map(add));
+    expect((await pool.query('select disks from clusters')).rows).toEqual([{ disks: 2 }]);
   });
 });

@@ -1,26 +1,28 @@
 import type pg from 'pg';
 import { createEngine } from 'rxjs-juggle/engine';
 import { postgresStore } from 'rxjs-juggle/postgres';
-import { type Cloud, defineSagas } from './sagas.js';
+import type { Cloud } from './cloud.js';
+import { inTransaction, TABLES } from './database.js';
+import { defineSagas } from './sagas.js';
 
-/** Every process of the service begins with this. It needs a table `clusters (name text primary key, customer text)`. */
-export async function openService(pool: pg.Pool, cloud: Cloud, lease?: number) {
-  const engine = createEngine({ sagas: defineSagas(cloud, scheduleBackups), store: postgresStore(pool), lease });
-  await engine.setLimit('provision', { maxActive: 5 });
+/** Every process of the service begins with this. */
+export function openService(pool: pg.Pool, cloud: Cloud, { callsPerSecond = 50, lease = 30_000 } = {}) {
+  const sagas = defineSagas({ pool, cloud, callsPerSecond, scheduleBackups });
+  const engine = createEngine({ sagas, store: postgresStore(pool), lease });
 
-  async function createCluster(cluster: string, customer: string): Promise<void> {
-    const client = await pool.connect();
-    try {
-      await client.query('begin');
-      await engine.submit('provision', { cluster }, { owner: customer, partition: cluster, transaction: client });
+  /** Prepares a new database. */
+  async function install(): Promise<void> {
+    await pool.query(TABLES);
+    await engine.setLimit('provision', { maxActive: 5 });
+    await engine.endings('billing');
+  }
+
+  async function createCluster(cluster: string, customer: string, region = 'eu'): Promise<void> {
+    const options = { owner: customer, partition: cluster, labels: { region } };
+    await inTransaction(pool, async (client) => {
+      await engine.submit('provision', { cluster }, { ...options, transaction: client });
       await client.query('insert into clusters (name, customer) values ($1, $2)', [cluster, customer]);
-      await client.query('commit');
-    } catch (error) {
-      await client.query('rollback');
-      throw error;
-    } finally {
-      client.release();
-    }
+    });
   }
 
   async function scheduleBackups(cluster: string): Promise<void> {
@@ -41,5 +43,13 @@ export async function openService(pool: pg.Pool, cloud: Cloud, lease?: number) {
     await engine.submit('failover', { cluster }, { partition: cluster, priority: 100 });
   }
 
-  return { engine, createCluster, backUpNow, failOver };
+  async function changeProfile(cluster: string, profile: string): Promise<void> {
+    await engine.submit('configure', { cluster, profile }, { partition: cluster, supersede: cluster, delay: 3_000 });
+  }
+
+  async function addDisk(cluster: string, requestId: string): Promise<void> {
+    await engine.submit('addDisk', { cluster }, { id: requestId, partition: cluster });
+  }
+
+  return { engine, install, createCluster, backUpNow, failOver, changeProfile, addDisk };
 }

@@ -266,6 +266,15 @@ describe('a signal is refused, and changes nothing', () => {
   });
 });
 
+it('a process can signal a version that is newer than the one it submits', async () => {
+  const site = new Site();
+  const newer = job({ version: 2 }).waitFor('w');
+  await site.begin(newer);
+  await site.boot({}, { sagas: [job().waitFor('old')], previous: [newer] }).engine.signal('x', 'w', 1);
+  await site.run(SECOND);
+  expect((await site.get()).status).toBe('completed');
+});
+
 it('a signal is judged by the version under which its execution was submitted', async () => {
   const site = new Site();
   const old = job().waitFor('old');
