@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Fleet } from './Fleet.js';
+import { type Fleet, until } from './Fleet.js';
 import { RATE } from './sagas.js';
 
 /**
@@ -36,4 +36,27 @@ export function auditRate(fleet: Fleet, submitted: number) {
   const times = calls.map(({ output }) => output as number).sort((one, other) => one - other);
   const early = times.slice(RATE.count).filter((at, index) => at - times[index] < RATE.per);
   assert.deepEqual(early, [], 'calls broke their rate');
+}
+
+/**
+ * Waits until the journal has the ending of each execution, and a `stuck` for each that was `resumed`. It throws if the
+ * journal has any other, or a finish as two messages. It gives the number of endings.
+ */
+export async function auditEndings(fleet: Fleet, resumed: ReadonlySet<string>) {
+  const owed = new Set(Array.from(resumed, (id) => `${id} stuck`));
+  for await (const { id, status } of fleet.engine.listAll()) owed.add(`${id} ${status}`);
+  await until('every ending was heard', () => {
+    const heard = new Set(fleet.journal('ending').map(({ output }) => output));
+    return [...owed].every((ending) => heard.has(ending));
+  });
+
+  const messages = new Map<string, string>();
+  for (const { id, output } of fleet.journal('ending')) {
+    const ending = output as string;
+    if (ending.endsWith('stuck')) continue;
+    assert(owed.has(ending), `"${ending}" was heard, and did not happen`);
+    assert.equal(messages.get(ending) ?? id, id, `"${ending}" came as two messages`);
+    messages.set(ending, id);
+  }
+  return owed.size;
 }

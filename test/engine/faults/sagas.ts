@@ -9,7 +9,7 @@ export interface Entry {
   readonly id: string;
   readonly type: string;
   readonly step?: string;
-  /** What a compensation was given, the time of a tick or a rated call, or the path of a tree's callback. */
+  /** What a compensation was given, the time of a tick or a rated call, an ending, or the path of a tree's callback. */
   readonly output?: unknown;
 }
 

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { openSync, writeSync } from 'node:fs';
-import { lastValueFrom, tap } from 'rxjs';
-import { createEngine } from 'rxjs-juggle/engine';
+import { lastValueFrom, NEVER, tap } from 'rxjs';
+import { consumeQueue } from 'rxjs-juggle';
+import { createEngine, type EndingMessage } from 'rxjs-juggle/engine';
 import { defineSagas, type Entry } from './sagas.js';
 import { open, type Target } from './target.js';
 
@@ -9,11 +10,13 @@ export interface WorkerConfig {
   readonly target: Target;
   readonly journal: string;
   readonly lease: number;
+  /** The subscription whose endings the worker notes in the journal. */
+  readonly endings?: string;
   /** The worker sends itself `signal` as this step begins. */
   readonly trap?: { readonly step: string; readonly signal: NodeJS.Signals };
 }
 
-async function main({ target, journal, lease, trap }: WorkerConfig) {
+async function main({ target, journal, lease, endings, trap }: WorkerConfig) {
   const file = openSync(journal, 'a');
   const record = (entry: Omit<Entry, 'worker'>) =>
     writeSync(file, `${JSON.stringify({ worker: process.pid, ...entry })}\n`);
@@ -34,10 +37,14 @@ async function main({ target, journal, lease, trap }: WorkerConfig) {
   process.send?.('loaded');
   await once(process, 'message');
 
-  const events = createEngine({ sagas, store, lease, period: 25 }).work({
-    maxConcurrent: 5,
-    close: terminated,
-  });
+  const engine = createEngine({ sagas, store, lease, period: 25 });
+  const noteEndings = async (name: string) => {
+    const process = ({ id, ending }: EndingMessage) =>
+      record({ id: `ending ${id}`, type: 'ending', output: `${ending.executionId} ${ending.status}` });
+    const consumer = consumeQueue(await engine.endings(name), { process, maxConcurrent: 20, close: terminated });
+    await lastValueFrom(NEVER.pipe(consumer), { defaultValue: undefined });
+  };
+  const events = engine.work({ maxConcurrent: 5, close: terminated });
   const noting = events.pipe(
     tap((event) => {
       const { type } = event;
@@ -47,7 +54,7 @@ async function main({ target, journal, lease, trap }: WorkerConfig) {
       if (type === 'storeFailed') record({ id: '', type, output: String(event.error) });
     }),
   );
-  await lastValueFrom(noting, { defaultValue: undefined });
+  await Promise.all([lastValueFrom(noting, { defaultValue: undefined }), endings && noteEndings(endings)]);
 
   // The process must now end by itself.
   await close();
