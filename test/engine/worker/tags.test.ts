@@ -11,9 +11,7 @@ it('contexts, events and snapshots have the owner, partition and labels of their
   const child = job().step('a', { when: note, execute: note, compensate: note });
   const host = site.start(job().child('c', { saga: child, input: note }).step('b', { execute: fail() }));
   const tags = { owner: 'ada', partition: 'db', labels: { region: 'eu' } };
-  host.intercept = (operation, call, [executions]) =>
-    operation === 'create' ? site.store.create([{ ...executions[0], labels: tags.labels }]) : call();
-  await host.engine.submit('job', 'i', { id: 'x', owner: 'ada', partition: 'db' });
+  await host.engine.submit('job', 'i', { id: 'x', ...tags });
   await site.run();
 
   const events = host.worker.values;
