@@ -89,7 +89,8 @@ export class LimitFinder {
 
   #attemptStarted(): (outcome: Ending) => void {
     const window = this.#window;
-    const generation = this.#generation;
+    // A retry keeps its slot, so it may start while more run than the limit allows. It says nothing of that limit.
+    const generation = this.#tasks > slotsOf(this.#state) ? undefined : this.#generation;
     const attempt = { startedAt: steadyNow(this.#scheduler) };
     window.used = Math.max(window.used, this.#tasks);
     const isOfWindow = window.started < window.size;

@@ -39,6 +39,18 @@ describe('adaptiveLimit', () => {
     expect(play({}).limits).toEqual([4, 6, 9, 13, 20]);
   });
 
+  it('keeps a service busy that sheds load, though each refused call is retried at once', () => {
+    let busy = 0;
+    const process = () => {
+      if (busy === 10) return failWith({ status: 503 })();
+      busy++;
+      return timer(200).pipe(map(() => busy--));
+    };
+    const { only } = play({}, { pull: backlog(numbers(1_000)), process, retry: Infinity });
+    // At the full capacity it takes 20 s.
+    expect(parseInt(only('end')[0]!)).toBeLessThan(23_000);
+  });
+
   it('does not climb while its slots go unused', () => {
     expect(play({}, { partitionBy: () => 'one', release: () => {} }).limits).toEqual([4]);
   });
