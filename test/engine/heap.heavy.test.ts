@@ -55,3 +55,12 @@ describe('the heap stays flat', () => {
     running.unsubscribe();
   });
 });
+
+it('a log that is kept takes no more heap than twice its text, whatever its values are made of', async () => {
+  const { engine } = boot();
+  const { id } = await engine.submit('job', JSON.parse(`[${'{},'.repeat(300_000)}{}]`));
+  const before = heapAfterCollection();
+  await engine.get(id);
+  expect(heapAfterCollection() - before).toBeLessThan(2 * 900_000);
+  await engine.get(id);
+});

@@ -1,24 +1,21 @@
-import { fromUint8Array, toUint8Array } from 'js-base64';
-
 /** What JSON has no form for. `again` names an object that came before, by its number. */
 type Tagged =
   | readonly [tag: 'undefined']
-  | readonly [tag: 'number' | 'bigint' | 'Uint8Array' | 'ArrayBuffer', text: string]
+  | readonly [tag: 'number' | 'bigint', text: string]
+  | readonly [tag: 'Uint8Array' | 'ArrayBuffer', bytes: unknown]
   | readonly [tag: 'again', index: number]
   | readonly [tag: 'Date', time: number | null]
   | readonly [tag: 'RegExp', source: string, flags: string]
   | readonly [tag: 'Array' | 'Set' | 'Map', items: unknown[]];
 
-/** A guess at what an item takes beside its text, key included. */
-const ITEM_SIZE = 8;
-
-/** A copy of a storable value that JSON can hold, in which each array is a {@link Tagged}, and about its size in bytes. */
-export function toMirror(value: unknown): { mirror: unknown; size: number } {
+/**
+ * A storable value in a form that JSON can hold, in which each array is a {@link Tagged}. It shares with the value the
+ * objects that JSON can hold as they are, so it must become text at once.
+ */
+export function toMirror(value: unknown, mirrorBytes: (bytes: Uint8Array) => unknown): unknown {
   const numbers = new Map<object, number>();
-  let size = 0;
 
   function mirror(item: unknown): unknown {
-    size += ITEM_SIZE + (typeof item === 'string' ? item.length : 0);
     if (typeof item === 'number') return mirrorNumber(item);
     if (typeof item === 'bigint') return ['bigint', String(item)];
     if (item === undefined) return ['undefined'];
@@ -26,7 +23,7 @@ export function toMirror(value: unknown): { mirror: unknown; size: number } {
     const number = numbers.get(item);
     if (number !== undefined) return ['again', number];
     numbers.set(item, numbers.size);
-    return tag(item) ?? replaceValues({ ...item }, mirror);
+    return tag(item) ?? withValues(item, mirror, () => ({ ...item }));
   }
 
   function mirrorNumber(item: number): Tagged | number {
@@ -34,7 +31,7 @@ export function toMirror(value: unknown): { mirror: unknown; size: number } {
     return Number.isFinite(item) ? item : ['number', String(item)];
   }
 
-  function tag(item: object): Tagged | readonly [Tagged[0], object] | undefined {
+  function tag(item: object): Tagged | undefined {
     switch (Object.prototype.toString.call(item)) {
       case '[object Array]':
         return ['Array', Array.from(item as unknown[], mirror)];
@@ -47,27 +44,19 @@ export function toMirror(value: unknown): { mirror: unknown; size: number } {
       case '[object RegExp]':
         return ['RegExp', (item as RegExp).source, (item as RegExp).flags];
       case '[object Uint8Array]':
-        return ['Uint8Array', toBase64(item as Uint8Array)];
+        return ['Uint8Array', mirrorBytes(item as Uint8Array)];
       case '[object ArrayBuffer]':
-        return ['ArrayBuffer', toBase64(new Uint8Array(item as ArrayBuffer))];
+        return ['ArrayBuffer', mirrorBytes(new Uint8Array(item as ArrayBuffer))];
       default:
         return undefined;
     }
   }
 
-  /** Copying bytes is far quicker than spelling them, which can wait until the mirror becomes text. */
-  function toBase64(bytes: Uint8Array): { toJSON: () => string } {
-    const copy = new Uint8Array(bytes);
-    size += copy.length;
-    return { toJSON: () => fromUint8Array(copy) };
-  }
-
-  const mirrored = mirror(value);
-  return { mirror: mirrored, size };
+  return mirror(value);
 }
 
 /** Takes `mirror` apart, and builds the value from its pieces. It throws if the mirror is damaged. */
-export function fromMirror(mirror: unknown): unknown {
+export function fromMirror<B>(mirror: unknown, restoreBytes: (mirrored: B) => Uint8Array): unknown {
   const objects: unknown[] = [];
   const numbered = <T>(object: T): T => {
     objects.push(object);
@@ -76,7 +65,7 @@ export function fromMirror(mirror: unknown): unknown {
 
   function restore(item: unknown): unknown {
     if (typeof item !== 'object' || item === null) return item;
-    return Array.isArray(item) ? untag(item as unknown as Tagged) : replaceValues(numbered(item), restore);
+    return Array.isArray(item) ? untag(item as unknown as Tagged) : withValues(numbered(item), restore, () => item);
   }
 
   function untag([tag, content, flags]: Tagged): unknown {
@@ -94,9 +83,9 @@ export function fromMirror(mirror: unknown): unknown {
       case 'RegExp':
         return numbered(new RegExp(content, flags));
       case 'Uint8Array':
-        return numbered(toUint8Array(content));
+        return numbered(restoreBytes(content as B));
       case 'ArrayBuffer':
-        return numbered(toUint8Array(content).buffer);
+        return numbered(restoreBytes(content as B).buffer);
       case 'Array':
         numbered(content).forEach((item, index) => (content[index] = restore(item)));
         return content;
@@ -124,12 +113,13 @@ function damaged(): never {
   throw new Error('it holds a damaged value');
 }
 
-function replaceValues(object: object, replace: (value: unknown) => unknown): object {
-  const fields = object as Record<string, unknown>;
-  for (const key of Object.keys(fields)) {
-    const value = fields[key];
+/** `object` with each of its values replaced. If that changes any, the changes go into what `target` gives. */
+function withValues(object: object, replace: (value: unknown) => unknown, target: () => object): object {
+  let changed: Record<string, unknown> | undefined;
+  for (const key of Object.keys(object)) {
+    const value = (object as Record<string, unknown>)[key];
     const replaced = replace(value);
-    if (replaced !== value) fields[key] = replaced;
+    if (replaced !== value) (changed ??= target() as Record<string, unknown>)[key] = replaced;
   }
-  return object;
+  return changed ?? object;
 }

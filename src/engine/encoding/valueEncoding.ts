@@ -1,3 +1,4 @@
+import { fromUint8Array, toUint8Array } from 'js-base64';
 import { fromEarlierForm } from './earlierForm.js';
 import { fromMirror, toMirror } from './mirror.js';
 import { checkStorable } from './valueLimits.js';
@@ -11,31 +12,30 @@ const LONG_TEXT = 65_536;
 export class Encoded {
   /** About how many bytes it holds. */
   readonly size: number;
-  /** It gives way to `#text` when it is first read. */
-  #mirror: unknown;
-  /** Long text is held as UTF-8, outside the JavaScript heap. */
-  #text: string | Uint8Array | undefined;
+  /** Its mirror. Long text is held as UTF-8, outside the JavaScript heap. */
+  readonly #text: string | Uint8Array;
+  /** The mirror has their numbers. Copying bytes is far quicker than spelling them, which only storing needs. */
+  readonly #bytes: Uint8Array[] = [];
 
   /** Keeps nothing that the value's owner could change. */
   constructor(storable: unknown) {
-    ({ mirror: this.#mirror, size: this.size } = toMirror(storable));
+    const text = JSON.stringify(toMirror(storable, (bytes) => this.#bytes.push(new Uint8Array(bytes)) - 1));
+    this.#text = text.length < LONG_TEXT ? text : new TextEncoder().encode(text);
+    this.size = this.#bytes.reduce((sum, { length }) => sum + length, text.length);
   }
 
   /** A new copy of the value. */
   unpack(): unknown {
-    return fromMirror(this.toJSON());
+    return fromMirror(this.#mirror(), (number: number) => (this.#bytes[number] as Uint8Array).slice());
   }
 
   toJSON(): unknown {
-    const text = (this.#text ??= toText(this.#mirror));
-    this.#mirror = undefined;
-    return JSON.parse(typeof text === 'string' ? text : new TextDecoder().decode(text));
+    return this.#bytes.length === 0 ? this.#mirror() : toMirror(this.unpack(), (bytes) => fromUint8Array(bytes));
   }
-}
 
-function toText(mirror: unknown): string | Uint8Array {
-  const json = JSON.stringify(mirror);
-  return json.length < LONG_TEXT ? json : new TextEncoder().encode(json);
+  #mirror(): unknown {
+    return JSON.parse(typeof this.#text === 'string' ? this.#text : new TextDecoder().decode(this.#text));
+  }
 }
 
 /** Encodes `value`, or throws an `UnstorableValueError` that calls it `what`. */
@@ -46,7 +46,7 @@ export function encodeValue(value: unknown, what: string): Encoded {
 
 /** The encoded value whose stored form, in this `format`, `JSON.parse` gave. It throws if that is damaged. */
 export function reviveValue(parsed: unknown, format: number): Encoded {
-  return new Encoded(format < 3 ? fromEarlierForm(parsed) : fromMirror(parsed));
+  return new Encoded(format < 3 ? fromEarlierForm(parsed) : fromMirror(parsed, toUint8Array));
 }
 
 /** A new copy of an encoded value. A step that has no output has none, and gives `undefined`. */
