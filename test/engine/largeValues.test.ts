@@ -1,3 +1,4 @@
+import { defineSaga } from 'rxjs-juggle';
 import { createEngine, StoreUnavailableError } from 'rxjs-juggle/engine';
 import { describe, expect, it, vi } from 'vitest';
 import { read } from '../../src/testing/store/calls.js';
@@ -45,6 +46,17 @@ describe('concurrent submits', () => {
     await Promise.all(submits);
     const { bytes, rows } = (await engine.get('x3'))!.input as typeof input;
     expect([bytes[0], rows]).toEqual([3, [{ n: 3 }]]);
+  });
+
+  it('store the input as it was at the call, though their schema gives back the same object', async () => {
+    const schema = { '~standard': { version: 1, validate: (value: unknown) => ({ value }) } } as const;
+    const job = defineSaga('job')
+      .input(schema)
+      .step('a', { execute() {} });
+    const { engine } = new World().boot({}, { sagas: [job] });
+    const input = { n: 0 };
+    const submits = [1, 2].map((n) => engine.submit('job', Object.assign(input, { n })));
+    expect((await Promise.all(submits)).map((it) => it.input)).toEqual([{ n: 1 }, { n: 2 }]);
   });
 
   it('all fail within storeTimeout of a store that hangs, and later ones are stored', async () => {

@@ -5,6 +5,7 @@ import type { Outline } from '../../../operators/saga/events/SagaEvent.js';
 import { fold } from '../../../operators/saga/state/fold.js';
 import { initialState, type SagaState } from '../../../operators/saga/state/state.js';
 import { isMoment, rule } from '../../../operators/support/check.js';
+import { isPromiseLike } from '../../../operators/support/trigger.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import { nodePathsOf } from '../context/nodePaths.js';
 import {
@@ -66,8 +67,10 @@ export async function toDraft(
   checkOptionalArguments(options, OPTIONS);
   const checked = { ...options, labels: ownLabels(options.labels) };
   const { schema } = context.catalog.current(saga);
-  const input = encode(schema ? (await parseInput(saga, schema, given)).value : given, 'The input');
-  return draftOfParsed(context, saga, input, checked);
+  const parsing = schema ? parseInput(saga, schema, given) : { value: given };
+  // A schema may give back the caller's own object, which the caller is free to change once this has returned.
+  const { value } = isPromiseLike(parsing) ? await parsing : parsing;
+  return draftOfParsed(context, saga, encode(value, 'The input'), checked);
 }
 
 /** The draft for an input that has been parsed, and options that have been checked. */
