@@ -69,7 +69,7 @@ export function createEngine<S extends Saga>(config: EngineConfig<S>): Engine<S>
   const { lease = store.defaultLease, period = 1_000, storeTimeout = 10_000 } = config;
   const context = createContext({
     catalog: new Catalog(sagas, previous),
-    store: sealedStore(store, { codec, encrypt, patience: Math.min(storeTimeout, lease) / 2, scheduler }),
+    store: sealedStore(store, { codec, encrypt, patience: Math.min(storeTimeout, lease) / 2, storeTimeout, scheduler }),
     lease,
     period,
     storeTimeout,

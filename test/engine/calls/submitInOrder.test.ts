@@ -56,6 +56,19 @@ describe("one engine's submits", () => {
     expect((await stored(host, 'p')).slice(500)).toEqual(['a', 'b', 'c']);
   });
 
+  it('that was given up while its codec was slow does not land behind the next', async () => {
+    const codec = (host: Host) => ({
+      encode: (bytes: Uint8Array, { scope }) => host.sleep(scope.includes('slow') ? 150 : 0).then(() => bytes),
+      decode: (bytes: Uint8Array) => bytes,
+    });
+    const host = new World().boot({ a: {} }, (it) => ({ codec: codec(it), storeTimeout: 100 }));
+    const slow = host.engine.submit('job', 0, { id: 'slow', partition: 'p' }).catch(({ name }) => name);
+    await host.world.run(50);
+    void host.engine.submit('job', 0, { id: 'next', partition: 'p' });
+    await host.world.run(1_000);
+    expect([await slow, await stored(host, 'p')]).toEqual(['StoreUnavailableError', ['next']]);
+  });
+
   it('do not wait for another partition', async () => {
     const host = boot();
     void host.engine.submit('job', 1_000, { id: 'slow', partition: 'p' });

@@ -1,4 +1,5 @@
 import type { SchedulerLike } from 'rxjs';
+import { steadyNow } from '../../../../operators/support/timers.js';
 import type { Codec } from '../../encoding/Codec.js';
 import { Sealer } from '../../encoding/Sealer.js';
 import type { Claim, CreateAnswer, Store } from '../Store.js';
@@ -12,6 +13,8 @@ export interface Sealing {
   readonly encrypt: boolean;
   /** The milliseconds for which one execution's decoding may hold up others, or a worker's slot. */
   readonly patience: number;
+  /** The milliseconds after which the engine has given a call up. */
+  readonly storeTimeout: number;
   readonly scheduler: SchedulerLike;
 }
 
@@ -24,7 +27,7 @@ export interface SealedStore extends Store {
  * Puts a codec between the engine and its store, so that neither knows of it. With no codec, what another engine has
  * sealed is undecodable rather than damaged, and the store is told which writes are in the clear.
  */
-export function sealedStore(store: Store, { codec, encrypt, patience, scheduler }: Sealing): SealedStore {
+export function sealedStore(store: Store, { codec, encrypt, patience, storeTimeout, scheduler }: Sealing): SealedStore {
   const sealer = new Sealer(codec);
   const reads = new Reads(sealer, patience, scheduler);
   const writes: Writes | undefined = encrypt ? (codec ? sealing(sealer) : inTheClear) : undefined;
@@ -35,7 +38,12 @@ export function sealedStore(store: Store, { codec, encrypt, patience, scheduler 
     <T, A>(prepare: ((item: T) => T | Promise<T>) | undefined, call: (items: readonly T[]) => Promise<A>) =>
     (items: readonly T[]): Promise<A> => {
       if (!declare) return call(items.map(prepare as (item: T) => T));
-      return Promise.all([prepareAll(items, prepare), declare()]).then(([prepared]) => call(prepared));
+      const givenUpAt = steadyNow(scheduler) + storeTimeout;
+      return Promise.all([prepareAll(items, prepare), declare()]).then(([prepared]) => {
+        // It would land behind the submits that were made after it.
+        if (steadyNow(scheduler) >= givenUpAt) throw new Error(`The codec gave no answer within ${storeTimeout} ms`);
+        return call(prepared);
+      });
     };
 
   const unsealKnown = async (answer: CreateAnswer): Promise<CreateAnswer> =>
