@@ -1,3 +1,5 @@
+import { firstValueFrom } from 'rxjs';
+import { memoryStore } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
 import { append } from '../../src/testing/store/calls.js';
 import { definition, request } from '../../src/testing/store/fixtures.js';
@@ -53,6 +55,39 @@ describe('a long log', () => {
       expect((await engine.get('x')).outputs.a.length).toBe(input.length);
       await engine.prune({ finishedBefore: MINUTE });
     }
+  });
+
+  it.each(['get', 'watch'])('is not taken by %s for that of a database that has started afresh', async (call) => {
+    const site = new Site();
+    const host = site.boot({ a: {} });
+    await host.engine.submit('job', MEGABYTE, { id: 'x' });
+    await host.engine.get('x');
+    await site.run(1);
+    Object.assign(site.store, memoryStore({ scheduler: site.clock }));
+    await host.engine.submit('job', 'new', { id: 'x' });
+    const { input } = await (call === 'get' ? host.engine.get('x') : firstValueFrom(host.engine.watch('x')));
+    expect((input as string).slice(0, 9)).toBe('new');
+  });
+
+  it('is watched as the store has it, after a restore has taken its last records away', async () => {
+    const site = new Site();
+    const host = site.boot({ a: {} });
+    await host.engine.submit('job', MEGABYTE, { id: 'x' });
+    await host.engine.cancel('x');
+    Object.assign(site.store, memoryStore({ scheduler: site.clock }));
+    await host.engine.submit('job', MEGABYTE, { id: 'x' });
+    expect((await firstValueFrom(host.engine.watch('x'))).status).toBe('pending');
+  });
+
+  it('gives each get its own values', async () => {
+    const site = new Site();
+    const { engine } = site.start(job().step('a', site.step()));
+    await engine.submit('job', [MEGABYTE], { id: 'x' });
+    await site.run();
+    const first = await engine.get('x');
+    for (const value of [first.input, first.outputs.a]) value.push('mine');
+    const { input, outputs } = await engine.get('x');
+    expect([input.length, outputs.a.length]).toEqual([1, 1]);
   });
 
   it('is not read before a crash loop is judged', async () => {

@@ -1,7 +1,7 @@
 import { Subject } from 'rxjs';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
-import { type Known, withoutLog } from '../log/Known.js';
+import { isSameRun, type Known, withoutLog } from '../log/Known.js';
 import { replay } from '../log/replay.js';
 import type { Append, StoredExecution } from '../store/Store.js';
 
@@ -68,8 +68,8 @@ export class WatchedExecution {
       this.#known = undefined;
       this.findings.next({ read: this.readsBegun, found: answer ?? new NotFoundError(this.id) });
     } else {
-      // Another position is another execution, submitted after this one was pruned.
-      if (answer.position !== this.#known?.stored.position) this.#known = undefined;
+      // A database that was restored from a backup may have less of it.
+      if (!isSameRun(answer, this.#known?.stored) || answer.seq < answer.from) this.#known = undefined;
       if (answer.from > this.folded) return this.refresh();
       this.#readsDone = this.readsBegun;
       this.#takeIn(answer);
@@ -124,5 +124,5 @@ function merge(known: Known | undefined, range: Stretch): Known {
 
 /** Whether a watcher would see no difference. */
 export function isSameRevision(one: StoredExecution, other: StoredExecution | undefined): boolean {
-  return one.seq === other?.seq && one.cancelRequested === other.cancelRequested;
+  return isSameRun(one, other) && one.seq === other?.seq && one.cancelRequested === other.cancelRequested;
 }

@@ -22,6 +22,7 @@ import { sleep } from '../../../operators/support/timers.js';
 import { anId, checkArgument } from '../contract/arguments.js';
 import type { Change, EngineContext } from '../context/EngineContext.js';
 import type { DurableExecution } from '../contract/DurableExecution.js';
+import { showValue } from '../encoding/shownValues.js';
 import { toExecution } from '../log/views.js';
 import { readWatched } from './readWatched.js';
 import { type Finding, isSameRevision, WatchedExecution } from './WatchedExecution.js';
@@ -81,7 +82,7 @@ export function createWatch(context: EngineContext): (id: string) => Observable<
       }),
       distinctUntilChanged((one, other) => isSameRevision(one.stored, other.stored)),
       takeWhile(({ stored }) => !hasEnded(stored.summary.status), true),
-      map(({ stored, log }) => toExecution(stored, log, scheduler.now())),
+      map(({ stored, log }) => toExecution(stored, log, scheduler.now(), showValue)),
     );
 }
 

@@ -1,7 +1,7 @@
 import { decodeValue, Encoded } from './valueEncoding.js';
 
 /** From this size on, a value costs too much to copy for each event and snapshot that might never be read. */
-export const LARGE = 65_536;
+const LARGE = 65_536;
 
 const copies = new WeakMap<Encoded, WeakRef<object>>();
 
@@ -10,7 +10,7 @@ export function isLarge(encoded: unknown): encoded is Encoded {
   return encoded instanceof Encoded && encoded.size >= LARGE;
 }
 
-/** A value for an event or a snapshot. Those that show a large one share a copy, for as long as any holds it. */
+/** A value for an event or a watcher. Those that show a large one share a copy, for as long as any holds it. */
 export function showValue(encoded: unknown): unknown {
   if (!isLarge(encoded)) return decodeValue(encoded);
   const value = copies.get(encoded)?.deref() ?? encoded.unpack();
@@ -23,8 +23,9 @@ export function withValue<T extends object, K extends string>(
   target: T,
   key: K,
   encoded: unknown,
+  show: typeof decodeValue = showValue,
 ): T & Record<K, unknown> {
-  if (isLarge(encoded)) return withLazy(target, key, () => showValue(encoded));
+  if (isLarge(encoded)) return withLazy(target, key, () => show(encoded));
   (target as Record<K, unknown>)[key] = decodeValue(encoded);
   return target as T & Record<K, unknown>;
 }

@@ -24,3 +24,8 @@ export function toKnown(whole: StoredExecution): KnownWithSignals {
 export function withoutLog<T extends StoredExecution>(stored: T): T {
   return { ...stored, records: [], signals: [] };
 }
+
+/** An id comes again after a prune, and a position too in a database that was restored, or that a browser cleared. */
+export function isSameRun(one: StoredExecution, other: StoredExecution | undefined): boolean {
+  return one.position === other?.position && one.createdAt === other.createdAt;
+}

@@ -1,7 +1,7 @@
 import type { UndecodableError } from '../encoding/UndecodableError.js';
 import { undecodable } from '../store/sealed/Reads.js';
 import type { Store, StoredExecution } from '../store/Store.js';
-import { type KnownWithSignals, toKnown, withoutLog } from './Known.js';
+import { isSameRun, type KnownWithSignals, toKnown, withoutLog } from './Known.js';
 import { replay, type Replayed } from './replay.js';
 import { LONG_LOG } from './sizes.js';
 
@@ -62,9 +62,9 @@ export class LogCache {
   }
 }
 
-/** An id may have been pruned and submitted again, or the database restored from a backup. */
+/** A database that was restored from a backup may have less of it. */
 function continues(stored: StoredExecution, earlier: StoredExecution): boolean {
-  return stored.position === earlier.position && stored.seq >= earlier.seq && stored.signalCount >= earlier.signalCount;
+  return isSameRun(stored, earlier) && stored.seq >= earlier.seq && stored.signalCount >= earlier.signalCount;
 }
 
 function goOn({ stored: { seq }, log, signals }: Kept, news: StoredExecution, signalsFrom: number): KnownWithSignals {

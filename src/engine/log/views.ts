@@ -6,7 +6,8 @@ import type { DurableExecution, ExecutionSummary } from '../contract/DurableExec
 import { type Replayed } from './replay.js';
 import type { ListedExecution, StoredSummary } from '../store/Store.js';
 import { decodeError, encodeError, type StoredError } from '../encoding/storedError.js';
-import { showValue, withLazy, withValue } from '../encoding/shownValues.js';
+import { withLazy, withValue } from '../encoding/shownValues.js';
+import { decodeValue } from '../encoding/valueEncoding.js';
 
 /** What a stored summary's `detail` holds. */
 interface Detail extends Pick<
@@ -84,7 +85,7 @@ export function toSummary(listed: Omit<ListedExecution, 'position'>, now: number
     version,
     owner,
     partition,
-    labels,
+    labels: labels && { ...labels },
     status,
     percent,
     wakeAt,
@@ -115,19 +116,24 @@ function standingOf({
   return { cancelRequested, cancellable: summary.cancellable, priority: priority || undefined, ...delayed };
 }
 
-/** An execution as `get` gives it. If its log is unreadable, it has only what its summary tells. */
+/**
+ * An execution as `get` gives it. If its log is unreadable, it has only what its summary tells.
+ *
+ * @param show Decodes each value. By default the caller gets a copy of its own.
+ */
 export function toExecution(
   stored: Omit<ListedExecution, 'position'>,
   log: Pick<Replayed, 'state' | 'input' | 'hasLargeOutput'> | Error,
   now: number,
+  show: typeof decodeValue = decodeValue,
 ): DurableExecution {
   if (log instanceof Error) {
     return { ...toSummary(stored, now), input: undefined, outputs: {}, steps: [] };
   }
   const { id: executionId, saga } = stored;
   const address = { executionId, saga, ...tagsOf(stored), input: undefined, at: now };
-  const snapshot = snapshotOf(address, log.state, log.hasLargeOutput ? () => undefined : showValue);
-  if (log.hasLargeOutput) withLazy(snapshot, 'outputs', () => snapshotOf(address, log.state, showValue).outputs);
+  const snapshot = snapshotOf(address, log.state, log.hasLargeOutput ? () => undefined : show);
+  if (log.hasLargeOutput) withLazy(snapshot, 'outputs', () => snapshotOf(address, log.state, show).outputs);
   // Spreading a snapshot would make all that it leaves until it is read.
-  return Object.assign(withValue(snapshot, 'input', log.input), standingOf(stored));
+  return Object.assign(withValue(snapshot, 'input', log.input, show), standingOf(stored));
 }

@@ -51,3 +51,10 @@ describe('one filter', () => {
     expect((await engine.count({}, { limit: 2 })).pending).toBe(2);
   });
 });
+
+it('lists labels that its caller can change, with no effect on the store', async () => {
+  const { engine } = new World().boot({ a: {} });
+  await engine.submit('job', 0, { labels: { team: 'a' } });
+  Object.assign((await engine.list()).executions[0].labels!, { team: 'b' });
+  expect((await engine.list()).executions[0].labels).toEqual({ team: 'a' });
+});
