@@ -49,15 +49,6 @@ export async function placeOrder(engine: OrderEngine) {
   return ended;
 }
 
-export async function resumeAll(engine: OrderEngine) {
-  let cursor: string | undefined;
-  do {
-    const page = await engine.list({ status: 'stuck', cursor });
-    for (const { id } of page.executions) await engine.resume(id);
-    cursor = page.cursor;
-  } while (cursor);
-}
-
 export function deployVersion2(shop: Shop, store: Store) {
   const orderV1 = defineOrder(shop);
   const orderV2 = defineSaga('order', { version: 2 })

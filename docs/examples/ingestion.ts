@@ -11,11 +11,17 @@ export interface Warehouse {
   advancePosition: (seq: number) => Promise<void>;
 }
 
-export function loadInBatches(buffer: { take: (count: number) => Promise<Change[]> }, warehouse: Warehouse) {
+export interface ChangeBuffer {
+  take: (count: number) => Promise<Change[]>;
+  putBack: (changes: Change[]) => Promise<void>;
+}
+
+export function loadInBatches(buffer: ChangeBuffer, warehouse: Warehouse) {
   return NEVER.pipe(
     processBatches({
       nextBatch: () => buffer.take(500),
       processBatch: (changes) => warehouse.load(changes),
+      release: (batches) => buffer.putBack(batches.flat()),
       period: 10_000,
     }),
   );

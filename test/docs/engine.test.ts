@@ -35,7 +35,7 @@ describe('the examples of the engine', () => {
     const engine = example.openEngine(shop, ':memory:');
     const closed = example.startWorker(engine, signals, alert);
     await example.placeOrder(engine);
-    await example.resumeAll(engine);
+    await engine.resume('order-1042');
 
     expect(await example.placeOrder(engine)).toMatchObject({ status: 'failed', error: { message: 'no van' } });
     expect(alert.mock.calls).toEqual([['order-1042 is stuck: compensationFailed']]);

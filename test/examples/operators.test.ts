@@ -63,11 +63,26 @@ describe('the ingestion examples', () => {
     };
   }
 
+  const bufferOver = (buffer: Change[]) => ({
+    take: async (count: number) => buffer.splice(0, count),
+    putBack: async (taken: Change[]) => void buffer.unshift(...taken),
+  });
+
   it('load a backlog in batches', async () => {
     const [buffer, warehouse] = [changes(1200), warehouseAt(0)];
-    timeline(loadInBatches({ take: async (count) => buffer.splice(0, count) }, warehouse), 50);
+    timeline(loadInBatches(bufferOver(buffer), warehouse), 50);
     await advance(50);
     expect(warehouse.sizes).toEqual([500, 500, 200]);
+  });
+
+  it('put back a batch that could not be loaded', async () => {
+    const buffer = changes(700);
+    const warehouse = { ...warehouseAt(0), load: () => Promise.reject(new Error('down')) };
+    timeline(loadInBatches(bufferOver(buffer), warehouse), 10);
+    await advance(5);
+    expect(buffer).toHaveLength(200);
+    await advance(10);
+    expect(buffer).toEqual(changes(700));
   });
 
   it('follow a log from the stored position', async () => {
