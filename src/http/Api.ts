@@ -3,17 +3,29 @@ import type { DurableExecution } from '../engine/contract/DurableExecution.js';
 /** An action that is served only if {@link ApiConfig.actions} names it. */
 export type OptionalAction = (typeof OPTIONAL_ACTIONS)[number];
 
-export const OPTIONAL_ACTIONS = ['signal', 'discard', 'schedules', 'limits'] as const;
+export const OPTIONAL_ACTIONS = [
+  'signal',
+  'discard',
+  'forceDiscard',
+  'rerun',
+  'pause',
+  'bulk',
+  'schedules',
+  'limits',
+] as const;
 
 /** What a request asks to do. */
 export interface Action {
-  /** `read` covers an execution, its event stream and its history; `list` also counts. A later release may add a type. */
+  /**
+   * `read` covers an execution, its steps, its event stream and its history; `list` also counts; `pause` also unpauses.
+   * After `bulk`, each execution is asked about under its own action. A later release may add a type.
+   */
   readonly type: 'submit' | 'list' | 'read' | 'cancel' | 'resume' | OptionalAction;
-  /** The saga that is submitted, that a list is filtered by, or that the stored execution has, if there is one. */
+  /** The saga that is submitted or paused, that a list is filtered by, or that the stored execution has, if there is one. */
   readonly saga?: string;
   /** The execution's id. For a submission it is what the client sent, if anything, which from an owner is only a key. */
   readonly id?: string;
-  /** A submission's input as it was sent: the saga's schema has not checked it yet. */
+  /** The input of a submission or rerun, as it was sent: the saga's schema has not checked it yet. */
   readonly input?: unknown;
   /** The path of the `waitFor` that a signal is for. */
   readonly path?: string;
@@ -58,7 +70,7 @@ export interface ApiConfig {
     request: Request,
     action: Action,
   ) => boolean | Grant | null | undefined | PromiseLike<boolean | Grant | null | undefined>;
-  /** The sagas that a caller with a {@link Grant} may submit. Default: none. */
+  /** The sagas that a caller with a {@link Grant} may submit or rerun. Default: none. */
   ownerSagas?: readonly string[];
   /** Chooses which input, outputs and error messages to send. Default, and whenever it fails: none. */
   present?: (

@@ -11,6 +11,8 @@ import { shareReads } from './shareReads.js';
 /** The one place that asks `authorize`. Each call throws unless the request is allowed. */
 export interface Access {
   readonly admit: (request: Request, action: Action) => Promise<Caller>;
+  /** For an action on an execution that has been read. One that is missing, or another owner's, is not found. */
+  readonly admitTo: (request: Request, action: Action & { id: string }, execution?: Guarded) => Promise<Caller>;
   /** Also gives the execution that the action concerns. */
   readonly open: (request: Request, action: Action & { id: string }) => Promise<[DurableExecution, Caller]>;
   /** Like `open`, for a route that presents nothing of this reading, which other requests may therefore share. */
@@ -32,6 +34,10 @@ const DEEDS: Record<Action['type'], string> = {
   resume: 'resume this execution',
   signal: 'signal this execution',
   discard: 'discard this execution',
+  forceDiscard: 'discard this execution by force',
+  rerun: 'rerun this execution',
+  pause: 'pause or unpause this saga',
+  bulk: 'act on many executions at once',
   schedules: 'list schedules',
   limits: 'list limits',
 };
@@ -58,13 +64,24 @@ export function createAccess(
   const admit: Access['admit'] = async (request, action) => {
     const scope = await ask(request, action);
     const isOwner = scope?.owner !== undefined;
-    // Limits are shared by all owners, so no part of them is one owner's to see.
-    if (!scope || (isOwner && action.type === 'limits'))
+    // Limits and pauses are shared by all owners, so no part of them is one owner's.
+    if (!scope || (isOwner && (action.type === 'limits' || action.type === 'pause')))
       throw new Problem(403, `You are not allowed to ${DEEDS[action.type]}`);
-    if (isOwner && action.type === 'submit' && !ownerSagas.has(action.saga)) {
-      throw new Problem(403, "You are not allowed to submit this saga: it is not one of the server's ownerSagas");
-    }
-    return { request, ...scope };
+    const caller = { request, ...scope };
+    if (action.type === 'submit') checkMayStart(caller, action.saga);
+    return caller;
+  };
+
+  function checkMayStart({ owner }: Caller, saga: string | undefined): void {
+    if (owner === undefined || ownerSagas.has(saga)) return;
+    throw new Problem(403, "You are not allowed to submit this saga: it is not one of the server's ownerSagas");
+  }
+
+  const admitTo: Access['admitTo'] = async (request, action, execution) => {
+    const caller = await admit(request, { ...action, saga: execution?.saga });
+    if (!execution || !maySee(caller, execution)) throw new NotFoundError(action.id);
+    if (action.type === 'rerun') checkMayStart(caller, execution.saga);
+    return caller;
   };
 
   const opening =
@@ -75,13 +92,11 @@ export function createAccess(
         if (error instanceof UndecodableError) await admit(request, action);
         throw error;
       });
-      const caller = await admit(request, { ...action, saga: execution?.saga });
-      if (!execution || !maySee(caller, execution)) throw new NotFoundError(action.id);
-      return [execution, caller];
+      return [execution as DurableExecution, await admitTo(request, action, execution)];
     };
 
   const get: Engine['get'] = (id) => engine.get(id);
-  return { admit, open: opening(get), glance: opening(shareReads(get)) };
+  return { admit, admitTo, open: opening(get), glance: opening(shareReads(get)) };
 }
 
 export function maySee({ owner }: Caller, execution: Pick<ExecutionSummary, 'owner'>): boolean {

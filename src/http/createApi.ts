@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import type { Saga } from '../../operators/saga/definition/Saga.js';
 import { aFunction, check, checkOptions, isObject, optional, rule, textRule } from '../../operators/support/check.js';
+import { INSIGHT, type Insight } from '../engine/context/insight.js';
 import { matching } from '../engine/contract/arguments.js';
 import type { Engine } from '../engine/contract/Engine.js';
 import { createAccess } from './access.js';
@@ -9,15 +10,18 @@ import { openApiDocument } from './openapi.js';
 import { html, policy } from './page.generated.js';
 import { createPresenter } from './presenter.js';
 import { Problem, toProblem } from './Problem.js';
-import { checkParameters } from './requests.js';
+import { checkParameters } from './query.js';
 import { json, respond } from './responses.js';
+import { bulkRoutes } from './routes/bulk.js';
+import { controlRoutes } from './routes/controls.js';
 import { executionRoutes } from './routes/executions.js';
 import { overviewRoutes } from './routes/overviews.js';
+import { settingRoutes } from './routes/settings.js';
+import { signalRoutes } from './routes/signals.js';
 
-const anEngine = rule(
-  'the result of createEngine',
-  (engine) => isObject(engine) && typeof engine.submit === 'function' && typeof engine.watch === 'function',
-);
+const ROUTES = [executionRoutes, controlRoutes, signalRoutes, overviewRoutes, bulkRoutes, settingRoutes];
+
+const anEngine = rule('the result of createEngine', (engine) => isObject(engine) && INSIGHT in engine);
 const someActions = rule(
   `an array of any of ${OPTIONAL_ACTIONS.join(', ')}`,
   (actions) => Array.isArray(actions) && actions.every((action: OptionalAction) => OPTIONAL_ACTIONS.includes(action)),
@@ -50,12 +54,15 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
   const report: Report = (error, request) => void (async () => onError(error, request))().catch(console.error);
 
   const served = new Set(actions);
-  const anyEngine = engine as unknown as Engine;
+  const anyEngine = engine as unknown as Engine & { [INSIGHT]: Insight };
+  const insight = anyEngine[INSIGHT];
   const parts = {
     engine: anyEngine,
+    insight,
     access: createAccess(anyEngine, config, report),
-    presenter: createPresenter(anyEngine, present, report),
+    presenter: createPresenter(anyEngine, insight, present, report),
     base,
+    served,
     report,
   };
   const page = html.replace('data-actions=""', `data-actions="${[...served].join(' ')}"`);
@@ -68,7 +75,7 @@ export function createApi<S extends Saga>(engine: Engine<S>, config: ApiConfig):
     .get('/openapi.json', () => json(openApiDocument(base, served)))
     .notFound(({ req }) => new Problem(404, `There is no route ${req.method} ${pathOf(req.url)}`).toResponse())
     .onError((error, { req }) => refuse(error, req.raw));
-  for (const route of [...executionRoutes(parts), ...overviewRoutes(parts)]) {
+  for (const route of ROUTES.flatMap((routesOf) => routesOf(parts))) {
     if (route.needs && !served.has(route.needs)) continue;
     app.on(route.method, route.path, ({ req }) => {
       checkParameters(req.raw, route.parameters);

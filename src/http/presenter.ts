@@ -1,13 +1,15 @@
 import { asyncScheduler } from 'rxjs';
+import type { ExecutionStep } from '../../operators/saga/events/Execution.js';
+import type { Insight } from '../engine/context/insight.js';
 import { BUDGET, Pacer } from '../engine/context/Pacer.js';
 import type { DurableExecution, ExecutionSummary } from '../engine/contract/DurableExecution.js';
 import type { Engine } from '../engine/contract/Engine.js';
 import { UndecodableError } from '../engine/encoding/UndecodableError.js';
-import { type Caller, hasSameAccess, maySee } from './access.js';
+import { type Caller, hasSameAccess } from './access.js';
 import type { ApiConfig, Report } from './Api.js';
-import type { ExecutionBody, SummaryBody } from './views/bodies.js';
+import type { ExecutionBody, StepBody, SummaryBody } from './views/bodies.js';
 import { type Disclosed, toDisclosed } from './views/disclosed.js';
-import { executionView, summaryView } from './views/execution.js';
+import { type Background, executionView, stepView, summaryView } from './views/execution.js';
 
 /** How many executions of one page are read at a time, which leaves a pool's other connections to the workers. */
 const CONCURRENT_READS = 4;
@@ -19,11 +21,16 @@ export interface Presenter {
   readonly whole: (execution: DurableExecution, caller: Caller) => Promise<ExecutionBody>;
   /** As many of the first summaries as fit on a page, and at least one. */
   readonly fitting: (summaries: readonly ExecutionSummary[], caller: Caller) => Promise<SummaryBody[]>;
-  /** Gives an execution's id back, unless it is another owner's. */
-  readonly visibleId: (id: string | undefined, caller: Caller) => Promise<string | undefined>;
+  /** Some nodes of an execution, each with its own children. */
+  readonly steps: (execution: DurableExecution, steps: readonly ExecutionStep[], caller: Caller) => Promise<StepBody[]>;
 }
 
-export function createPresenter(engine: Engine, present: ApiConfig['present'], report: Report): Presenter {
+export function createPresenter(
+  engine: Engine,
+  insight: Insight,
+  present: ApiConfig['present'],
+  report: Report,
+): Presenter {
   const pacer = new Pacer(asyncScheduler);
 
   async function disclose(execution: DurableExecution, { request }: Caller): Promise<Disclosed> {
@@ -48,18 +55,18 @@ export function createPresenter(engine: Engine, present: ApiConfig['present'], r
     return summaryView(listed, execution && hasSameAccess(listed, execution) ? await disclose(execution, caller) : {});
   }
 
-  async function visibleId(id: string | undefined, caller: Caller): Promise<string | undefined> {
-    if (id === undefined || caller.owner === undefined) return id;
-    // What cannot be checked is withheld, and fails no answer.
-    const execution = await engine.get(id).catch(() => undefined);
-    return execution && maySee(caller, execution) ? id : undefined;
+  async function backgroundOf(execution: DurableExecution, caller: Caller): Promise<Background> {
+    return { ...(await disclose(execution, caller)), plan: insight.planOf(execution) };
   }
 
   return {
-    visibleId,
+    async steps(execution, steps, caller) {
+      const background = await backgroundOf(execution, caller);
+      return steps.map((step) => stepView(step, background));
+    },
 
     async whole(execution, caller) {
-      return executionView(execution, await disclose(execution, caller), caller);
+      return executionView(execution, await backgroundOf(execution, caller), caller);
     },
 
     async fitting(summaries, caller) {

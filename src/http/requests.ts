@@ -1,15 +1,10 @@
 import { aName, isObject, optional, quote, textRule } from '../../operators/support/check.js';
-import { aLabel, anId, checkArgument, matching } from '../engine/contract/arguments.js';
-import type { ListOptions } from '../engine/contract/Listing.js';
-import type { PageOptions } from '../engine/contract/History.js';
+import { aLabel, anId, checkArgument } from '../engine/contract/arguments.js';
 import { checkStorable } from '../engine/encoding/valueLimits.js';
 import { Problem } from './Problem.js';
+import { BULK_STATUSES, type BulkAction } from './views/bodies.js';
 
 const MAX_BODY_BYTES = 1024 * 1024;
-/** Lower than the engine's, because `present` needs every execution of a page read whole. */
-export const MAX_LIMIT = 200;
-/** Higher than the engine's, because each request reads the execution whole to authorize it. */
-export const MAX_HISTORY_LIMIT = 10_000;
 
 /** The body of `POST /executions`. */
 export interface Submission {
@@ -47,6 +42,38 @@ export async function readDiscard(request: Request): Promise<{ note?: string }> 
   return readFields(request, ['note'], '{}');
 }
 
+/** The body may be left out. With no `input` in it, the stored one is used. */
+export async function readRerun(request: Request): Promise<{ id?: string; input?: unknown }> {
+  const fields = await readFields(request, ['id', 'input'], '{}');
+  checkArgument('id', fields.id, optional(anId));
+  checkStorable(fields.input, 'The input');
+  return fields;
+}
+
+export async function readPause(request: Request): Promise<{ saga: string }> {
+  const { saga } = await readFields(request, ['saga']);
+  checkArgument('saga', saga, aLabel);
+  return { saga: saga as string };
+}
+
+/** The body of `POST /bulk`. */
+export interface Bulk {
+  readonly action: BulkAction;
+  /** Under one key, an execution is rerun only once. */
+  readonly key?: string;
+}
+
+const aBulkAction = textRule(`one of ${Object.keys(BULK_STATUSES).join(', ')}`, (action) =>
+  Object.keys(BULK_STATUSES).includes(action as string),
+);
+
+export async function readBulk(request: Request): Promise<Bulk> {
+  const { action, key } = await readFields(request, ['action', 'key']);
+  checkArgument('action', action, aBulkAction);
+  checkArgument('key', key, optional(anId));
+  return { action, key } as Bulk;
+}
+
 async function readFields(request: Request, names: readonly string[], ifEmpty = ''): Promise<Record<string, unknown>> {
   requireJson(request);
   const body = await readJson(request, ifEmpty);
@@ -76,54 +103,4 @@ async function readJson(request: Request, ifEmpty: string): Promise<unknown> {
   } catch (error) {
     throw error === tooLarge ? error : new Problem(400, `The body is not JSON: ${(error as Error).message}`);
   }
-}
-
-/** A filter that was passed over would answer with everything, and one that is given twice with half. */
-export function checkParameters(request: Request, known: readonly string[] = []): void {
-  const query = new URL(request.url).searchParams;
-  for (const name of query.keys()) {
-    if (!known.includes(name)) {
-      throw new Problem(400, `The query may have ${known.join(', ') || 'no parameter'}, but has ${quote(name)}`);
-    }
-    if (query.getAll(name).length > 1) throw new Problem(400, `The query has ${name} more than once`);
-  }
-}
-
-/** A parameter of the query, in which an empty value is no value. */
-export function readParameter(request: Request, name: string): string | undefined {
-  return new URL(request.url).searchParams.get(name) || undefined;
-}
-
-const aFlag = matching('true or false', /^(true|false)$/);
-
-export function readFlag(request: Request, name: string): boolean | undefined {
-  const flag = readParameter(request, name);
-  checkArgument(name, flag, optional(aFlag));
-  return flag === undefined ? undefined : flag === 'true';
-}
-
-export const PAGE_PARAMETERS = ['limit', 'cursor'];
-
-/** The engine checks the cursor. */
-export function readPageOptions(request: Request, maxLimit = MAX_LIMIT): PageOptions {
-  const limit = readParameter(request, 'limit');
-  const aLimit = textRule(
-    `an integer from 1 to ${maxLimit}`,
-    (text) => /^[1-9]\d*$/.test(text as string) && Number(text) <= maxLimit,
-  );
-  checkArgument('limit', limit, optional(aLimit));
-  return { cursor: readParameter(request, 'cursor'), limit: limit ? Number(limit) : undefined };
-}
-
-export const LIST_PARAMETERS = ['status', 'saga', 'partition', 'waitingForSignal', ...PAGE_PARAMETERS];
-
-/** The query of `GET /executions`. The engine checks the filters. */
-export function readListOptions(request: Request): ListOptions {
-  return {
-    status: readParameter(request, 'status') as ListOptions['status'],
-    saga: readParameter(request, 'saga'),
-    partition: readParameter(request, 'partition'),
-    waitingForSignal: readFlag(request, 'waitingForSignal'),
-    ...readPageOptions(request),
-  };
 }

@@ -11,3 +11,8 @@ export function respond(body: string | ReadableStream | null, status: number, he
 export function json(body: object, status = 200, headers: HeaderValues = {}): Response {
   return respond(JSON.stringify(body), status, { 'content-type': 'application/json', ...headers });
 }
+
+/** The header that leads to an execution. */
+export function locationOf(base: string, id: string): HeaderValues {
+  return { location: `${base}/executions/${encodeURIComponent(id)}` };
+}

@@ -1,6 +1,7 @@
 import { ID_PATTERN } from '../engine/contract/arguments.js';
 import { STATUSES } from '../engine/store/storeRules.js';
 import { MAX_ISSUES } from './Problem.js';
+import { BULK_STATUSES, STEP_STATUSES } from './views/bodies.js';
 import { MAX_CHILDREN } from './views/execution.js';
 
 /** Points at one of {@link schemas}. */
@@ -39,10 +40,13 @@ const summary = {
 const summaryExtras = {
   owner: text,
   partition: text,
+  labels: ref('Labels'),
   priority: { type: 'integer', default: 0 },
   reason: ref('Reason'),
   cancellable: about(flag, 'Whether a cancel would be accepted.'),
   wakeAt: about(time, 'When its delay, or the first of its waits or retry delays, ends.'),
+  wakeKind: about(ref('Kind'), 'The kind of node that has that wakeAt. That of a poll or waitFor is a deadline.'),
+  blockedBy: ref('Blocker'),
   waitingFor: about(listOf(text), `The paths that wait for a signal: up to ${MAX_CHILDREN}, and 20 in a list.`),
   error: ref('Error'),
   startedAt: time,
@@ -50,17 +54,6 @@ const summaryExtras = {
   input: { description: 'Sent only if the server chooses to.' },
   outputs: { description: "The steps' outputs, by name. Sent only if the server chooses to." },
 };
-const STEP_STATUSES = [
-  'pending',
-  'skipped',
-  'running',
-  'waiting',
-  'completed',
-  'failed',
-  'compensating',
-  'compensated',
-  'compensationFailed',
-];
 const EVENT_TYPES = [
   ['queued', 'started', 'cancelRequested', 'takenOver', 'signalled', 'resumed'],
   ['stepStarted', 'stepWaiting', 'stepExpanded', 'stepProgress', 'stepSkipped', 'stepCompleted', 'stepFailed'],
@@ -76,7 +69,9 @@ const closed = (schema: object): object => ({ ...schema, additionalProperties: f
 export const schemas: Record<string, object> = {
   Id: { type: 'string', pattern: ID_PATTERN.source },
   Status: openEnum(STATUSES),
-  Kind: openEnum(['step', 'sleep', 'poll', 'waitFor', 'child', 'each', 'repeat']),
+  Kind: openEnum(['step', 'sleep', 'poll', 'waitFor', 'child', 'each', 'repeat', 'race', 'switch']),
+  StepStatus: openEnum(STEP_STATUSES),
+  Labels: { type: 'object', additionalProperties: text },
   Reason: openEnum([
     'abandoned',
     'compensationFailed',
@@ -90,12 +85,28 @@ export const schemas: Record<string, object> = {
   Submission: closed(object({ saga: text }, { input: anyJson, id: ref('Id') })),
   Signal: closed(object({ path: about(text, 'The path of a waitFor.') }, { value: anyJson })),
   Discard: closed(object({}, { note: about(text, 'Why, in up to 4,096 characters.') })),
+  SignalForm: object(
+    { checked: about(flag, 'Whether the waitFor has a schema.') },
+    { schema: about({ type: 'object' }, 'That schema as JSON Schema, if its validator can give one.') },
+  ),
+  Rerun: closed(object({}, { id: ref('Id'), input: about(anyJson, 'Default: the stored input.') })),
+  Pause: closed(object({ saga: text })),
+  Paused: object({ saga: text, paused: flag }),
+  Bulk: closed(
+    object(
+      { action: openEnum(Object.keys(BULK_STATUSES)) },
+      { key: about(ref('Id'), 'Under one key an execution is rerun only once, so that a request can be repeated.') },
+    ),
+  ),
+  BulkResult: object(
+    { done: count, refused: listOf(object({ id: ref('Id'), status: count, detail: text })) },
+    { cursor },
+  ),
   Summary: object(summary, summaryExtras),
   Execution: object(
     { ...summary, steps: listOf(ref('Step')) },
     {
       ...summaryExtras,
-      blockedBy: ref('Blocker'),
       note: about(text, 'Why it was discarded. Sent only if the server chooses to.'),
     },
   ),
@@ -111,11 +122,17 @@ export const schemas: Record<string, object> = {
       name: text,
       path: about(text, 'Its name, after those of the containers around it: replicas/2/create.'),
       kind: ref('Kind'),
-      status: openEnum(STEP_STATUSES),
+      status: ref('StepStatus'),
       attempts: count,
     },
     {
-      irreversible: flag,
+      irreversible: about(flag, 'Before the step starts, only a server that has its definition tells.'),
+      undoable: about(flag, 'Whether a step has a compensation. Only a server that has its definition tells.'),
+      signals: about(
+        listOf(text),
+        'Until it starts, the paths of the waitFors that it is or holds, if the server has its definition.',
+      ),
+      winner: about(text, 'The member that gave a race or switch its output.'),
       startedAt: time,
       finishedAt: time,
       wakeAt: about(time, 'When its sleep ends, its deadline falls, or its next retry is due.'),
@@ -135,6 +152,7 @@ export const schemas: Record<string, object> = {
       ),
     },
   ),
+  Steps: object({ steps: listOf(ref('Step')) }, { cursor }),
   Event: object(
     { type: openEnum(EVENT_TYPES), at: time },
     {
@@ -142,7 +160,7 @@ export const schemas: Record<string, object> = {
       kind: ref('Kind'),
       attempt: about(count, 'The number of the attempt that follows.'),
       attempts: count,
-      count: about(count, "The number of a container's children."),
+      count: about(count, "The number of a container's children, or of takeovers in a row."),
       wakeAt: time,
       reason: ref('Reason'),
       irreversible: flag,
@@ -153,10 +171,10 @@ export const schemas: Record<string, object> = {
   ),
   History: object({ events: listOf(ref('Event')) }, { cursor }),
   Counts: about(
-    object(Object.fromEntries(STATUSES.map((status) => [status, count]))),
-    'How many executions have each status. 10,000 means that many or more.',
+    object(Object.fromEntries([...STATUSES, 'waitingForSignal'].map((status) => [status, count]))),
+    'How many executions have each status, and how many wait for a signal. 10,000 means that many or more.',
   ),
-  Sagas: object({ sagas: listOf(text) }),
+  Sagas: object({ sagas: listOf(text), paused: listOf(text) }),
   Schedule: object(
     {
       name: text,
@@ -167,7 +185,13 @@ export const schemas: Record<string, object> = {
       priority: { type: 'integer' },
       wakeAt: about(time, 'Its next tick.'),
     },
-    { owner: text, partition: text, lastExecutionId: ref('Id') },
+    {
+      owner: text,
+      partition: text,
+      lastExecutionId: ref('Id'),
+      lastStatus: ref('Status'),
+      skipped: about(object({ count, lastAt: time }), 'The ticks that were dropped since, as it had not finished.'),
+    },
   ),
   Schedules: object({ schedules: listOf(ref('Schedule')) }, { cursor }),
   Limit: object(

@@ -14,6 +14,11 @@ const optionalRoutes = ({ get, post }) =>
   Promise.all([
     post('/executions/a/signal', { path: 'approval', value: 1 }),
     post('/executions/a/discard'),
+    post('/executions/a/force-discard'),
+    post('/executions/a/rerun'),
+    post('/pause', { saga: 'echo' }),
+    post('/unpause', { saga: 'echo' }),
+    post('/bulk?saga=echo', { action: 'resume' }),
     get('/schedules'),
     get('/limits'),
   ]);
@@ -22,8 +27,10 @@ describe('an optional action', () => {
   it('is neither served nor described unless it is named', async () => {
     const api = rig({ actions: ['limits'] });
     await api.run('fragile', 'a', 'stuck');
-    expect((await optionalRoutes(api)).map(({ status }) => status)).toEqual([404, 404, 404, 200]);
-    expect(Object.keys((await api.get('/openapi.json')).body.paths).join()).not.toMatch(/signal|discard|schedules/);
+    expect((await optionalRoutes(api)).map(({ status }) => status)).toEqual([...Array(8).fill(404), 200]);
+    expect(Object.keys((await api.get('/openapi.json')).body.paths).join()).not.toMatch(
+      /signal|discard|rerun|pause|bulk|schedules/,
+    );
     expect((await api.engine.get('a')).status).toBe('stuck');
   });
 
@@ -33,11 +40,16 @@ describe('an optional action', () => {
     await api.run('fragile', 'a', 'stuck');
     const answers = await optionalRoutes(api);
     for (const path of ['/executions/a/history', '/counts?saga=echo', '/sagas']) answers.push(await api.get(path));
-    expect(answers.map(({ status }) => status)).toEqual(Array(7).fill(403));
+    expect(answers.map(({ status }) => status)).toEqual(Array(12).fill(403));
     expect(new Set(asked)).toEqual(
       new Set([
         { type: 'signal', saga: 'fragile', id: 'a', path: 'approval' },
         { type: 'discard', saga: 'fragile', id: 'a' },
+        { type: 'forceDiscard', saga: 'fragile', id: 'a' },
+        { type: 'rerun', saga: 'fragile', id: 'a' },
+        { type: 'pause', saga: 'echo' },
+        { type: 'pause', saga: 'echo' },
+        { type: 'bulk', saga: 'echo' },
         { type: 'schedules' },
         { type: 'limits' },
         { type: 'read', saga: 'fragile', id: 'a' },

@@ -9,10 +9,10 @@ import { nameOf } from '../engine/storeCalls.js';
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
-export const ALL_ACTIONS = ['signal', 'discard', 'schedules', 'limits'];
+export { OPTIONAL_ACTIONS as ALL_ACTIONS } from '../../src/http/Api.js';
 
 /** An API on a real engine. Every answer that `send` gets is checked against the OpenAPI document. */
-export function rig({ sagas = [], store: real = memoryStore(), lease, ...config } = {}) {
+export function rig({ sagas = [], store: real = memoryStore(), lease, engine: given, ...config } = {}) {
   const world = { storeIsDown: false, undoFails: true, storeCalls: [], reported: [] };
   const opened = new Subject();
   const waiting = new Set();
@@ -52,7 +52,7 @@ export function rig({ sagas = [], store: real = memoryStore(), lease, ...config 
             return real[name](...args);
           },
   });
-  const engine = createEngine({ sagas: [...standard, ...sagas], store, lease, period: 20 });
+  const engine = given ?? createEngine({ sagas: [...standard, ...sagas], store, lease, period: 20 });
   const api = createApi(engine, { authorize: () => true, onError: (error) => world.reported.push(error), ...config });
   const base = config.basePath?.replace(/\/$/, '') ?? '';
 

@@ -80,7 +80,11 @@ describe('listing', () => {
     await engine.submit('echo', 'secret');
     world.storeCalls.length = 0;
     const { body } = await get('/executions?brief=true');
-    expect([body.executions.length, body.executions[0].input, world.storeCalls]).toEqual([1, undefined, ['list']]);
+    expect([body.executions.length, body.executions[0].input, world.storeCalls]).toEqual([
+      1,
+      undefined,
+      ['list', 'blockedBy'],
+    ]);
   });
 
   it('reads no execution whole unless there is a present', async () => {
@@ -88,7 +92,7 @@ describe('listing', () => {
     await post('/executions', { saga: 'echo' });
     world.storeCalls.length = 0;
     await get('/executions');
-    expect(world.storeCalls).toEqual(['list']);
+    expect(world.storeCalls).toEqual(['list', 'blockedBy']);
   });
 });
 

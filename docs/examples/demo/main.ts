@@ -60,7 +60,7 @@ async function main() {
   const api = createApi(engine, {
     authorize,
     ownerSagas: engine.sagaNames,
-    actions: ['signal', 'discard', 'schedules', 'limits'],
+    actions: ['signal', 'discard', 'forceDiscard', 'rerun', 'pause', 'bulk', 'schedules', 'limits'],
     present: (execution) => execution,
   });
 

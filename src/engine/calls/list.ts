@@ -6,9 +6,6 @@ import { toStoreFilter } from './filter.js';
 
 const aCursor = matching('the cursor of an earlier page', /^(before|after)-\d{1,15}$/);
 
-/** The cursor of the last page, from which `newerCursor` leads through all the others. */
-export const OLDEST_PAGE = 'after-0';
-
 /** The engine's `list`. A cursor names a position, and the side of it on which the page lies. */
 export async function list(context: EngineContext, options: ListOptions = {}): Promise<ExecutionPage> {
   checkOptionalArguments(options, { cursor: aCursor });

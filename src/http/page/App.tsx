@@ -21,7 +21,7 @@ export function App(): VNode {
   return (
     <>
       <Slot name="tools">
-        <Tools section={route.section} />
+        <Tools {...route} />
       </Slot>
       {screen}
     </>

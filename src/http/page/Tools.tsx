@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { OPTIONAL_ACTIONS } from './data/api.js';
 import { label } from './parts/format.js';
 import { linkTo, type Route } from './route.js';
@@ -7,12 +7,13 @@ import { linkTo, type Route } from './route.js';
 const SECTIONS = (['schedules', 'limits'] as const).filter((section) => OPTIONAL_ACTIONS.has(section));
 
 /** The masthead's links and its search box. */
-export function Tools({ section: current }: Pick<Route, 'section'>): VNode {
+export function Tools({ section: current, search: sought }: Route): VNode {
   const [text, setText] = useState('');
+  // The text stays, to be corrected, until something is found.
+  useLayoutEffect(() => setText(sought ?? ''), [sought]);
   const search = (event: Event): void => {
     event.preventDefault();
     if (text.trim()) location.hash = linkTo({ search: text.trim() });
-    setText('');
   };
 
   return (

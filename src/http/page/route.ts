@@ -11,6 +11,13 @@ export interface Route {
   /** As it was typed. */
   readonly saga?: string;
   readonly partition?: string;
+  readonly idPrefix?: string;
+  readonly version?: string;
+  /** As JSON. */
+  readonly labels?: string;
+  /** In milliseconds since the epoch. */
+  readonly createdAfter?: string;
+  readonly createdBefore?: string;
   readonly cursor?: string;
   /** In place of `cursor`, on a page that was reached from an older one. */
   readonly newer?: string;

@@ -1,3 +1,4 @@
+import type { Insight } from '../../engine/context/insight.js';
 import type { Engine } from '../../engine/contract/Engine.js';
 import type { Access } from '../access.js';
 import type { OptionalAction, Report } from '../Api.js';
@@ -6,10 +7,12 @@ import type { Presenter } from '../presenter.js';
 /** What routes are made of. */
 export interface Parts {
   readonly engine: Engine;
+  readonly insight: Insight;
   readonly access: Access;
   readonly presenter: Presenter;
   /** The base path, without a slash at its end. */
   readonly base: string;
+  readonly served: ReadonlySet<OptionalAction>;
   readonly report: Report;
 }
 

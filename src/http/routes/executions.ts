@@ -1,46 +1,20 @@
 import { takeWhile } from 'rxjs';
-import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
 import { hasEnded } from '../../../operators/saga/events/Execution.js';
+import { quote } from '../../../operators/support/check.js';
 import { MAX_PAGE_SIZE } from '../../engine/contract/arguments.js';
-import type { DurableExecution, ExecutionSummary } from '../../engine/contract/DurableExecution.js';
-import { type Caller, hasSameAccess, maySee } from '../access.js';
+import type { ExecutionSummary } from '../../engine/contract/DurableExecution.js';
+import { hasSameAccess, maySee } from '../access.js';
 import { eventStream, isEventSource, reconnectLater } from '../eventStream.js';
-import { ownedId } from '../ownedId.js';
 import { Problem, toProblem } from '../Problem.js';
-import {
-  MAX_HISTORY_LIMIT,
-  PAGE_PARAMETERS,
-  readDiscard,
-  readPageOptions,
-  readSignal,
-  readSubmission,
-  requireJson,
-} from '../requests.js';
+import { MAX_HISTORY_LIMIT, PAGE_PARAMETERS, readChildrenQuery, readPageOptions, readParameter } from '../query.js';
 import { json, respond } from '../responses.js';
-import type { EventBody, HistoryBody } from '../views/bodies.js';
+import type { EventBody, HistoryBody, StepsBody } from '../views/bodies.js';
+import { childrenAt, pageOf } from '../views/children.js';
 import { eventView } from '../views/history.js';
 import type { Parts, Route } from './Route.js';
 
-/** The routes that concern one execution. */
-export function executionRoutes({ engine, access, presenter, base, report }: Parts): Route[] {
-  async function accepted(execution: DurableExecution, caller: Caller): Promise<Response> {
-    const location = `${base}/executions/${encodeURIComponent(execution.id)}`;
-    return json(await presenter.whole(execution, caller), 202, { location });
-  }
-
-  async function submit(request: Request): Promise<Response> {
-    const { saga, input, id: given } = await readSubmission(request);
-    const caller = await access.admit(request, { type: 'submit', saga, id: given, input });
-    const { owner, partition, priority } = caller;
-    const id = given === undefined || owner === undefined ? given : await ownedId(owner, given);
-    const execution = await engine.submit(saga, input, { id, owner, partition, priority }).catch((error: unknown) => {
-      // The engine's message says which of the three differs, and so tells of an execution that may be another's.
-      if (!(error instanceof ConflictError)) throw error;
-      throw new Problem(409, `The id ${given} is taken by an execution with another saga, input or owner`);
-    });
-    return accepted(execution, caller);
-  }
-
+/** The routes that read one execution. */
+export function executionRoutes({ engine, access, presenter, report }: Parts): Route[] {
   async function read(request: Request, id: string): Promise<Response> {
     return json(await presenter.whole(...(await access.open(request, { type: 'read', id }))));
   }
@@ -90,36 +64,21 @@ export function executionRoutes({ engine, access, presenter, base, report }: Par
     return json({ events, cursor } satisfies HistoryBody);
   }
 
-  const control = (type: 'cancel' | 'resume') => async (request: Request, id: string) => {
-    requireJson(request);
-    const [, caller] = await access.open(request, { type, id });
-    return accepted(await engine[type](id), caller);
-  };
-
-  async function signal(request: Request, id: string): Promise<Response> {
-    const { path, value } = await readSignal(request);
-    const [before, caller] = await access.open(request, { type: 'signal', id, path });
-    await engine.signal(id, path, value);
-    // The signal is stored, so a failure to read must not pass for its refusal.
-    const after = await engine.get(id).catch(() => undefined);
-    return accepted(after && hasSameAccess(before, after) ? after : before, caller);
-  }
-
-  async function discard(request: Request, id: string): Promise<Response> {
-    const options = await readDiscard(request);
-    const [, caller] = await access.open(request, { type: 'discard', id });
-    return accepted(await engine.discard(id, options), caller);
+  async function steps(request: Request, id: string): Promise<Response> {
+    const path = readParameter(request, 'path');
+    const query = readChildrenQuery(request);
+    const [execution, caller] = await access.open(request, { type: 'read', id });
+    const children = path === undefined ? execution.steps : childrenAt(execution.steps, path);
+    if (!children) throw new Problem(404, `Execution ${id} has no node at ${quote(path ?? '')}`);
+    const page = pageOf(children, query);
+    return json({ ...page, steps: await presenter.steps(execution, page.steps, caller) } satisfies StepsBody);
   }
 
   return [
-    { method: 'POST', path: '/executions', answer: submit },
     { method: 'GET', path: '/executions/:id', answer: read },
     { method: 'GET', path: '/executions/:id/events', answer: events },
     { method: 'GET', path: '/executions/:id/history', parameters: PAGE_PARAMETERS, answer: history },
-    { method: 'POST', path: '/executions/:id/cancel', answer: control('cancel') },
-    { method: 'POST', path: '/executions/:id/resume', answer: control('resume') },
-    { method: 'POST', path: '/executions/:id/signal', answer: signal, needs: 'signal' },
-    { method: 'POST', path: '/executions/:id/discard', answer: discard, needs: 'discard' },
+    { method: 'GET', path: '/executions/:id/steps', parameters: ['path', 'status', ...PAGE_PARAMETERS], answer: steps },
   ];
 }
 

@@ -1,21 +1,14 @@
-import {
-  LIST_PARAMETERS,
-  PAGE_PARAMETERS,
-  readFlag,
-  readListOptions,
-  readPageOptions,
-  readParameter,
-} from '../requests.js';
+import { FILTER_PARAMETERS, PAGE_PARAMETERS, readFilter, readFlag, readPageOptions } from '../query.js';
 import { json } from '../responses.js';
-import type { ListBody } from '../views/bodies.js';
-import { summaryView } from '../views/execution.js';
-import { limitView, scheduleView } from '../views/settings.js';
+import type { CountsBody, ListBody, SummaryBody } from '../views/bodies.js';
+import type { Caller } from '../access.js';
+import { blockerView, summaryView } from '../views/execution.js';
 import type { Parts, Route } from './Route.js';
 
-/** The routes that concern many executions, and what starts them or holds them back. */
-export function overviewRoutes({ engine, access, presenter }: Parts): Route[] {
+/** The routes that list and count executions. */
+export function overviewRoutes({ engine, insight, access, presenter }: Parts): Route[] {
   async function list(request: Request): Promise<Response> {
-    const options = readListOptions(request);
+    const options = { ...readFilter(request), ...readPageOptions(request) };
     const isBrief = readFlag(request, 'brief');
     const caller = await access.admit(request, { type: 'list', saga: options.saga });
 
@@ -24,51 +17,36 @@ export function overviewRoutes({ engine, access, presenter }: Parts): Route[] {
       const { executions, cursor, newerCursor } = await engine.list({ ...options, limit, owner: caller.owner });
       const views = isBrief ? executions.map((it) => summaryView(it)) : await presenter.fitting(executions, caller);
       if (views.length === executions.length)
-        return json({ executions: views, cursor, newerCursor } satisfies ListBody);
+        return json({ executions: await withBlockers(views, caller), cursor, newerCursor } satisfies ListBody);
       limit = views.length;
     }
   }
 
+  async function withBlockers(views: SummaryBody[], caller: Caller): Promise<SummaryBody[]> {
+    if (views.every(({ finishedAt }) => finishedAt !== undefined)) return views;
+    const blockers = await insight.blockersOf(views.map(({ id }) => id));
+    return views.map((view, index) => ({ ...view, blockedBy: blockerView(blockers[index], caller) }));
+  }
+
   async function counts(request: Request): Promise<Response> {
-    const saga = readParameter(request, 'saga');
-    const { owner } = await access.admit(request, { type: 'list', saga });
-    return json(await engine.count({ saga, owner }));
-  }
-
-  async function sagas(request: Request): Promise<Response> {
-    const { owner } = await access.admit(request, { type: 'list' });
-    const names: string[] = [];
-    for (const saga of engine.sagaNames) {
-      // An owner learns no name that its own list would not show.
-      if (owner === undefined || (await engine.list({ saga, owner, limit: 1 })).executions.length > 0) names.push(saga);
-    }
-    return json({ sagas: names });
-  }
-
-  async function schedules(request: Request): Promise<Response> {
-    const options = readPageOptions(request);
-    const caller = await access.admit(request, { type: 'schedules' });
-    const page = await engine.schedules({ ...options, owner: caller.owner });
-    const views = [];
-    for (const schedule of page.schedules) {
-      // A schedule may have changed hands since its last tick.
-      views.push(scheduleView(schedule, await presenter.visibleId(schedule.lastExecutionId, caller)));
-    }
-    return json({ schedules: views, cursor: page.cursor });
-  }
-
-  async function limits(request: Request): Promise<Response> {
-    await access.admit(request, { type: 'limits' });
-    const views = [];
-    for (const limit of await engine.limits()) views.push(limitView(limit, await engine.count({ saga: limit.saga })));
-    return json({ limits: views });
+    const given = readFilter(request);
+    const { owner } = await access.admit(request, { type: 'list', saga: given.saga });
+    const filter = { ...given, owner };
+    const [byStatus, waiting] = await Promise.all([
+      engine.count(filter),
+      filter.waitingForSignal === false ? undefined : engine.count({ ...filter, waitingForSignal: true }),
+    ]);
+    const waitingForSignal = Object.values(waiting ?? {}).reduce((sum: number, count) => sum + Number(count), 0);
+    return json({ ...byStatus, waitingForSignal } satisfies CountsBody);
   }
 
   return [
-    { method: 'GET', path: '/executions', parameters: [...LIST_PARAMETERS, 'brief'], answer: list },
-    { method: 'GET', path: '/counts', parameters: ['saga'], answer: counts },
-    { method: 'GET', path: '/sagas', answer: sagas },
-    { method: 'GET', path: '/schedules', parameters: PAGE_PARAMETERS, answer: schedules, needs: 'schedules' },
-    { method: 'GET', path: '/limits', answer: limits, needs: 'limits' },
+    {
+      method: 'GET',
+      path: '/executions',
+      parameters: [...FILTER_PARAMETERS, ...PAGE_PARAMETERS, 'brief'],
+      answer: list,
+    },
+    { method: 'GET', path: '/counts', parameters: FILTER_PARAMETERS, answer: counts },
   ];
 }

@@ -18,13 +18,13 @@ export interface SummaryBody extends Omit<Execution, 'input' | 'outputs' | 'erro
   readonly partition?: string;
   readonly priority?: number;
   readonly cancellable: boolean;
+  readonly blockedBy?: BlockerBody;
   readonly error?: ErrorBody;
   readonly input?: unknown;
   readonly outputs?: unknown;
 }
 
 export interface ExecutionBody extends SummaryBody {
-  readonly blockedBy?: BlockerBody;
   readonly note?: string;
   readonly steps: readonly StepBody[];
 }
@@ -38,9 +38,25 @@ export interface BlockerBody {
   readonly max?: number;
 }
 
+export const STEP_STATUSES: readonly StepStatus[] = [
+  'pending',
+  'skipped',
+  'running',
+  'waiting',
+  'completed',
+  'failed',
+  'compensating',
+  'compensated',
+  'compensationFailed',
+];
+
 export interface StepBody extends Omit<ExecutionStep, 'error' | 'compensationError' | 'children'> {
   readonly path: string;
   readonly kind: NodeKind;
+  /** Whether a step has a compensation. Only a server that has the definition tells. */
+  readonly undoable?: boolean;
+  /** Until it starts, the paths at or within it that keep an early signal. That needs the definition too. */
+  readonly signals?: readonly string[];
   readonly stopped?: true;
   readonly error?: ErrorBody;
   readonly compensationError?: ErrorBody;
@@ -54,6 +70,19 @@ export interface ChildCounts {
   /** Those that failed, whether or not they have been rolled back since. */
   readonly failed: number;
   readonly byStatus: Readonly<Partial<Record<StepStatus, number>>>;
+}
+
+export interface StepsBody {
+  readonly steps: readonly StepBody[];
+  readonly cursor?: string;
+}
+
+/** What a `waitFor` takes. */
+export interface SignalFormBody {
+  /** Whether it has a schema. */
+  readonly checked: boolean;
+  /** That schema as JSON Schema, if its validator can tell. */
+  readonly schema?: object;
 }
 
 export interface ListBody {
@@ -83,10 +112,41 @@ export interface HistoryBody {
   readonly cursor?: string;
 }
 
-export type CountsBody = Readonly<Record<ExecutionStatus, number>>;
+export type CountsBody = Readonly<Record<ExecutionStatus | 'waitingForSignal', number>>;
+
+export type BulkAction = 'resume' | 'cancel' | 'rerun';
+
+/** The statuses to which each action in bulk applies, and those that it takes if the filter names none. */
+export const BULK_STATUSES: Record<BulkAction, Record<'fitting' | 'byDefault', readonly ExecutionStatus[]>> = {
+  resume: { fitting: ['stuck'], byDefault: ['stuck'] },
+  cancel: { fitting: ['pending', 'running', 'stuck'], byDefault: ['pending', 'running'] },
+  rerun: { fitting: ['completed', 'failed', 'cancelled', 'discarded'], byDefault: ['failed'] },
+};
+
+/** The problem with which one execution of many would have been answered. */
+export interface Refusal {
+  readonly id: string;
+  readonly status: number;
+  readonly detail: string;
+}
+
+export interface BulkBody {
+  readonly done: number;
+  readonly refused: readonly Refusal[];
+  readonly cursor?: string;
+}
+
+export interface SagasBody {
+  readonly sagas: readonly string[];
+  readonly paused: readonly string[];
+}
+
+export interface ScheduleBody extends Schedule {
+  readonly lastStatus?: ExecutionStatus;
+}
 
 export interface SchedulesBody {
-  readonly schedules: readonly Schedule[];
+  readonly schedules: readonly ScheduleBody[];
   readonly cursor?: string;
 }
 

@@ -4,7 +4,7 @@ import { postgresStore } from 'rxjs-juggle/postgres';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { postgres, startPostgres } from '../../support/postgres.js';
 import { describeWith } from '../../support/programs.js';
-import { ALL_ACTIONS } from '../rig.js';
+import { ALL_ACTIONS, rig } from '../rig.js';
 import { describePage, lists, open, shows } from './tab.js';
 
 /** An application with a sign-in form and sessions in cookies. Only its operator is shown values and messages. */
@@ -111,6 +111,30 @@ describePage('the page', () => {
     afterAll(async () => {
       await pool.end();
       await server.stop();
+    });
+
+    it('shows a takeover between two live workers, and nothing that the first did too late', async () => {
+      const store = () => postgresStore(pool, { schema: 'takeover' });
+      const first = rig({ store: store(), lease: 1_000 });
+      await first.engine.submit('gated', 0, { id: 'a' });
+      first.work();
+      const { line, history, verdict, badge, work, pass, visit } = await open({ store: store() });
+      await visit('?id=a');
+      await shows(verdict, 'It has been at first');
+
+      first.world.storeIsDown = true;
+      work();
+      await pass('a', 'first');
+      await shows(verdict, 'It has been at second');
+      first.world.storeIsDown = false;
+      await first.pass('a', 'first');
+      await pass('a', 'second');
+      await shows(badge, 'Completed');
+      await shows(line('Steps', 'first'), 'Completed · 2 attempts');
+      await shows(
+        history,
+        /first started\nTaken over from a worker.*\nfirst completed, on attempt 2\nsecond started\nsecond completed\nCompleted$/,
+      );
     });
 
     it('finds what holds a partition up, outlasts a restart, and discards it', async () => {

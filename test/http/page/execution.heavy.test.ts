@@ -69,7 +69,7 @@ describePage('an execution', () => {
 
     await tabTo(/mine/);
     await engine.submit('echo', undefined, { id: 'newer' });
-    await lists(ids, ['newer', 'mine']);
+    await shows(page.locator('main'), 'The list has changed');
     await page.keyboard.press('Enter');
     await shows(badge, 'Running');
 
@@ -122,6 +122,15 @@ describePage('an execution', () => {
     await click('link', '1 execution');
     await page.mouse.move(0, 0);
     await lists(ids, ['behind']);
+  });
+
+  it('says that a worker left it for lack of a node', async () => {
+    const store = memoryStore();
+    await rig({ store, sagas: [oneStep({ execute() {} }, 'added')] }).engine.submit('job', 0, { id: 'a' });
+    const { verdict, work, visit } = await open({ store, sagas: [oneStep({ execute() {} })] });
+    work();
+    await visit('?id=a');
+    await shows(verdict, /^It waits for another worker.*its definition lacks added/);
   });
 
   it('names the step that it is busy with', async () => {
@@ -222,23 +231,15 @@ describePage('an execution', () => {
     await shows(line('Steps', 'only'), /Stopped · 2 attempts[^]+TypeError/);
   });
 
-  it('has no Cancel past its irreversible step, which is marked, and withdraws the question', async () => {
-    const sagas = [oneStep({ irreversible: true, execute: () => NEVER })];
-    const { page, line, buttons, engine, work, visit, click } = await open({ sagas });
-    await engine.submit('job', undefined, { id: 'a' });
-    await visit('?id=a');
-    await click('button', 'Cancel');
-    work();
-    await shows(line('Steps', 'only'), /irreversible\s+Running/);
-    expect([await buttons.count(), await page.getByRole('dialog').count()]).toEqual([0, 0]);
-  });
-
   it('is discarded with a note, after a warning that names what was not undone', async () => {
     const { page, verdict, engine, run, visit, click, audit } = await open({ actions: ALL_ACTIONS }, PHONE);
     await run('fragile', 'a', 'stuck');
     await visit('?id=a');
     await click('button', 'Discard');
-    await shows(page.getByRole('dialog'), /Could not be undone: build\s+Started, and not undone: break/);
+    await shows(
+      page.getByRole('dialog'),
+      /Could not be undone: build\s+Failed, and may have done part of its work: break/,
+    );
     await page.getByLabel('Note').fill(MARKUP);
     await audit();
     await click('button', 'Discard it');
@@ -291,7 +292,7 @@ describePage('an execution', () => {
       async definitionChanged() {
         const store = memoryStore();
         await rig({ store, sagas: [oneStep(hanging, 'before')] }).run('job', 'a', 'running');
-        return { store, sagas: [oneStep(hanging)] };
+        return { store, sagas: [defineSaga('job', { removed: ['before'] }).step('only', hanging)] };
       },
       unreadable() {
         const store = memoryStore();
@@ -315,12 +316,12 @@ describePage('an execution', () => {
 
     it.each([
       ['compensationFailed', 'resume to finish the rollback', 'Could not be undone: only'],
-      ['irreversible', 'after the point of no return', 'Started, and not undone: only'],
-      ['abandoned', 'may still take effect', 'Started, and not undone: only'],
-      ['definitionChanged', 'Deploy a version that does', 'Started, and not undone: before'],
+      ['irreversible', 'after the point of no return', 'part of its work: only'],
+      ['abandoned', 'may still take effect', 'part of its work: only'],
+      ['definitionChanged', 'Deploy a version that does', 'Started, and did not finish: before'],
       ['unreadable', 'Restore the log', 'Its steps cannot be read'],
       ['crashLoop', 'Workers keep dying', 'No step is left to undo'],
-      ['unwritable', 'keeps refusing one of its writes', 'Started, and not undone: only'],
+      ['unwritable', 'keeps refusing one of its writes', 'Started, and did not finish: only'],
     ])('for the reason %s says what to do, and what a discard would leave', async (reason, remedy, leftovers) => {
       const { page, verdict, engine, work, visit, click, audit } = await open({
         ...(await causes[reason]()),

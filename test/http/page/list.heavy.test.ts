@@ -1,3 +1,4 @@
+import { defineSaga } from 'rxjs-juggle';
 import { expect, it } from 'vitest';
 import { ALL_ACTIONS, eventually } from '../rig.js';
 import { describePage, isInView, lists, open, PHONE, shows } from './tab.js';
@@ -20,7 +21,7 @@ describePage('the list', () => {
     if (slash) await audit();
 
     await engine.submit('gated', undefined, { id: 'a' });
-    await shows(page.locator('tbody tr'), /Pending\s+0%/);
+    await shows(page.locator('tbody tr'), /Pending\s+Waits for a worker\s+0%/);
     work();
     await pass('a', 'first');
     await shows(page.locator('tbody tr'), /Running\s+50%/);
@@ -29,7 +30,7 @@ describePage('the list', () => {
     await eventually(async () => expect(await page.innerText('td.elapsed')).not.toBe(elapsed));
   });
 
-  it('keeps its page in its URL, and skips no row on the way back after arrivals', async () => {
+  it('keeps its page in its URL, and has each row once on the way back after arrivals', async () => {
     const { page, ids, engine, click, openRow, audit } = await openWith(42);
     await audit();
     await click('link', 'Older');
@@ -45,14 +46,14 @@ describePage('the list', () => {
     for (const [from, to] of [
       [22, 3],
       [42, 23],
-      [44, 25],
+      [44, 43],
     ]) {
       await click('link', 'Newer');
       await page.mouse.move(0, 0);
       await lists(ids, countingDown(from, to));
     }
     await engine.submit('echo', 0, { id: 'e45' });
-    await lists(ids, countingDown(45, 26));
+    await lists(ids, countingDown(45, 43));
   });
 
   it('counts each status on its tab, for the saga that is chosen', async () => {
@@ -125,7 +126,19 @@ describePage('the list', () => {
     await shows(main, /Open the execution\s*List the partition/);
     await audit();
     await search('nothing');
-    await shows(main, 'No execution has this id or this partition');
+    await shows(main, 'No execution has this partition, or an id that starts so');
+
+    const box = page.getByLabel('Find an id or a partition');
+    await search('Orders');
+    await shows(main, /Search for Orders\s+Not found/);
+    expect(await box.inputValue()).toBe('Orders');
+    await search('me@');
+    await shows(page.locator('h1'), 'me@host:1');
+    expect(await box.inputValue()).toBe('');
+    await engine.submit('echo', 0, { id: 'me@host:2' });
+    await search('me@');
+    await page.mouse.move(0, 0);
+    await lists(ids, ['me@host:2', 'me@host:1']);
   });
 
   it.each(['.', '..'])('says that the id "%s" is not valid', async (id) => {
@@ -137,7 +150,7 @@ describePage('the list', () => {
     await shows(main, /Not valid\s+No id can look like this/);
   });
 
-  it('returns to the place and the focus that it was left at, and keeps both while it pages', async () => {
+  it('returns to the place and the focus that it was left at, and starts another page at its top', async () => {
     const { page, ids, badge, engine } = await openWith(45, {}, { viewport: { width: 1100, height: 500 } });
     const focused = page.locator(':focus');
     await page.locator('tbody a').nth(15).focus();
@@ -158,7 +171,7 @@ describePage('the list', () => {
     ]) {
       await page.getByRole('link', { name }).press('Enter');
       await lists(ids.first(), [first]);
-      expect([await focused.innerText(), await isInView(focused)]).toEqual([name, true]);
+      expect([await focused.innerText(), await isInView(ids.first())]).toEqual(['Executions', true]);
     }
   });
 
@@ -178,6 +191,58 @@ describePage('the list', () => {
     await shows(main, 'holds still');
     await page.mouse.click(x + 5, y + 5);
     await shows(page.locator('h1'), /e3$/);
+  });
+
+  it('gives a row under the pointer its true status once it has left the list', async () => {
+    const { page, ids, engine, work, visit } = await open();
+    for (const saga of ['gated', 'fragile']) await engine.submit(saga, 0, { id: saga, partition: saga });
+    await engine.submit('gated', 0, { id: 'behind', partition: 'gated' });
+    await visit('?status=pending');
+    await page.locator('tbody tr').nth(1).hover();
+    work();
+    await shows(page.locator('tbody'), /behind\s+Pending\s+Waits its turn[^]+fragile\s+Stuck[^]+gated\s+Running/);
+    await page.mouse.move(0, 0);
+    await lists(ids, ['behind']);
+  });
+
+  it('keeps the last row in its place and focused while three arrive', async () => {
+    const { page, main, ids, engine } = await openWith(20);
+    await page.locator('tbody a').last().focus();
+    for (const id of 'abc') await engine.submit('echo', 0, { id });
+    await shows(main, 'holds still while a row has the focus');
+    await lists(page.locator(':focus code'), ['e1']);
+    await page.getByLabel('Saga').focus();
+    await shows(ids, /^c\nb\na\ne20/);
+  });
+
+  it('says of each row what it waits for, and what its time is', async () => {
+    const HOUR = 3_600_000;
+    const sagas = [
+      defineSaga('polling').poll('ready', { check: () => false, every: HOUR, deadline: 2 * HOUR }),
+      defineSaga('sleeping').sleep('nap', { due: HOUR }),
+    ];
+    const { page, engine, work, visit } = await open({ sagas });
+    await engine.setLimit('gated', { maxActive: 0 });
+    for (const saga of ['polling', 'sleeping', 'gated']) await engine.submit(saga, 0);
+    await engine.submit('echo', 0, { delay: HOUR });
+    work();
+    await visit();
+    await shows(
+      page.locator('td.status small'),
+      /^Starts in .*\nWaits for room under a limit\nWakes in .*\nDeadline in [12] h/,
+    );
+  });
+
+  it('says that a schedule skips its ticks while its last execution is stuck, and in which zone they fall', async () => {
+    const { main, engine, work, visit, audit } = await open({ actions: ALL_ACTIONS }, { timezoneId: 'UTC' });
+    await engine.schedule('often', { cron: '* * * * * *', saga: 'fragile', input: 0 });
+    work();
+    await visit('schedules');
+    await shows(
+      main,
+      /\d (AM |PM )?UTC[^]+Its ticks are skipped while its last execution is stuck: \d+ ticks? so far[^]+Stuck/,
+    );
+    await audit();
   });
 
   it('shows the remaining stuck ones when a page of them has emptied', async () => {
@@ -210,7 +275,7 @@ describePage('the list', () => {
     await audit();
 
     await click('link', 'Limits');
-    await shows(main, /gated\s+1 of 1\s+At most 5\s+1 pending\s+typed\s+Paused/);
+    await shows(main, /gated\s+1 of 1\s+At most 5\s+1 pending\s+typed\s+None may start/);
     await audit();
     await click('link', '1 pending');
     await lists(ids, ['b']);

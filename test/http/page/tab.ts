@@ -74,6 +74,7 @@ export async function open(config = {}, contextOptions = {}) {
     badge: page.locator('.title .badge'),
     buttons: page.locator('.title > button'),
     verdict: page.locator('main > .notice'),
+    dialog: page.getByRole('dialog'),
     history: page.locator('.history .what'),
     alerts: page.locator('#alerts'),
     connection: page.locator('#connection'),

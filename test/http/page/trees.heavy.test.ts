@@ -54,18 +54,34 @@ describePage('a tree', () => {
   });
 
   it('of 10,000 children is small on the page, with the failed one in view', async () => {
-    const { page, main, line, history, engine, work, visit, click } = await open({ sagas });
+    const { page, main, line, history, engine, work, visit, click, audit } = await open({ sagas });
     await engine.submit('fleet', { count: 10_000, fails: 1_234 }, { id: 'a' });
     work();
     await lastValueFrom(engine.watch('a'));
     await visit('?id=a');
     await shows(line('Steps', 'replicas'), /10,000 in all[^]+1 had failed\. Now: 1,23\d undone · 8,76\d not started/);
+    await shows(line('Steps', 'replicas/1234/create'), 'Failed');
     expect(await isInView(line('Steps', 'replicas/1234/create'))).toBe(true);
-    await shows(main, /Another 9,900 are only counted[^]+The first 1,000 have been read/);
+    await shows(main, 'The first 1,000 have been read');
     expect(await main.locator('*').count()).toBeLessThan(1_500);
 
-    await page.getByRole('list', { name: 'Steps' }).getByRole('button', { name: 'Show 92 more' }).click();
-    expect(await page.getByRole('list', { name: 'Steps' }).locator('[data-kind=child]').count()).toBe(100);
+    const [steps, rollback] = ['Steps', 'Rollback'].map((name) => page.getByRole('list', { name }));
+    const firstOf = (list) => list.locator('[data-kind=child] bdi').first();
+    await steps.getByLabel('From number').fill('9000');
+    await shows(line('Steps', 'replicas/9000'), 'Not started');
+    await steps.getByLabel('Status').selectOption('Failed');
+    await lists(firstOf(steps), ['#1234']);
+    await rollback.getByLabel('From number').fill('600');
+    for (const [button, first] of [
+      ['Next', '#610'],
+      ['Previous', '#600'],
+      ['Previous', '#590'],
+    ]) {
+      await shows(rollback.locator('ol[aria-busy=false]'), 'Undone');
+      await rollback.getByRole('button', { name: button }).click();
+      await lists(firstOf(rollback), [first]);
+    }
+    await audit();
 
     await click('button', 'Show later events');
     await shows(history, /^Submitted[^]+replicas\/1234\/create failed/);
@@ -82,7 +98,7 @@ describePage('a tree', () => {
     await engine.submit('gated', 0, { id: 'b' });
     work();
     await visit();
-    await click('link', 'Awaiting a signal');
+    await click('link', 'Awaiting a signal 1');
     await lists(ids, ['a']);
     await shows(page.locator('td.status'), 'Waits for approval');
     await openRow('a');

@@ -36,9 +36,23 @@ describePage('the page, in trouble', () => {
     await lists(alerts, ['']);
   });
 
+  it.each(['counts', 'sagas'])('marks the %s as old while only they fail, and recovers at once', async (route) => {
+    const { page, main, alerts, connection, network, visit, audit } = await open();
+    await visit();
+    await shows(main, 'Stuck 0');
+    network.front = (request, response, pass) => (request.url.endsWith(route) ? response.writeHead(500).end() : pass());
+    await shows(alerts, `The ${route} may be old`);
+    expect([await connection.innerText(), await page.locator('.count s').count()]).toEqual([
+      'Partly live',
+      route === 'counts' ? 9 : 0,
+    ]);
+    await audit();
+    network.front = undefined;
+    await lists(connection, ['Live']);
+  });
+
   it('shows that it is loading, and then that no answer comes, while the server is paused', async () => {
-    const { page, main, ids, badge, buttons, alerts, connection, engine, network, visit, click, openRow } =
-      await open();
+    const { page, main, ids, badge, dialog, alerts, connection, engine, network, visit, click, openRow } = await open();
     const held = [];
     const pause = () => (network.front = (_request, _response, pass) => held.push(pass));
     const proceed = () => {
@@ -62,7 +76,9 @@ describePage('the page, in trouble', () => {
     await click('button', 'Cancel');
     pause();
     await click('button', 'Cancel it');
-    await lists(buttons, ['Cancelling…']);
+    await shows(dialog, 'Sending…');
+    for (let presses = 0; presses < 2; presses++) await page.keyboard.press('Escape');
+    await shows(dialog, 'Sending…');
     await shows(alerts, /No answer.*This is how things stood/);
     proceed();
     await shows(badge, 'Cancelled');
@@ -70,15 +86,15 @@ describePage('the page, in trouble', () => {
   });
 
   it('calls the result of an action unknown when the reply is lost, until it is known', async () => {
-    const { verdict, alerts, engine, network, visit, click } = await open();
+    const { verdict, dialog, alerts, engine, network, visit, click } = await open();
     await engine.submit('echo', 1, { id: 'a' });
     await visit('?id=a');
     await click('button', 'Cancel');
     network.front = (request, _response, pass) => (request.method === 'POST' ? request.socket.destroy() : pass());
     await click('button', 'Cancel it');
-    await shows(alerts, 'The result is unknown. The execution shows no sign of your cancel so far');
-    await click('button', 'Dismiss');
-    await lists(alerts, ['']);
+    await shows(dialog, 'The result is unknown');
+    await click('button', 'Close');
+    await lists(dialog, []);
 
     await click('button', 'Cancel');
     network.front = (request, response, pass) => {
@@ -87,24 +103,24 @@ describePage('the page, in trouble', () => {
       pass();
     };
     await click('button', 'Cancel it');
-    await shows(alerts, 'The result is unknown. Your cancel was not confirmed');
+    await shows(dialog, 'The result is unknown');
     network.front = undefined;
     await shows(verdict, 'It was cancelled');
+    await lists(dialog, []);
     await lists(alerts, ['']);
   });
 
   it('says why an action was refused, and drops that and any question when the address changes', async () => {
     const authorize = (_, { type }) => type !== 'cancel';
-    const { page, ids, alerts, engine, visit, click, openRow, audit } = await open({ authorize });
+    const { page, ids, dialog, alerts, engine, visit, click, openRow, audit } = await open({ authorize });
     await engine.submit('echo', 1, { id: 'a' });
     await visit();
     await openRow('a');
     await click('button', 'Cancel');
     await click('button', 'Cancel it');
-    await shows(alerts, 'Could not cancel. You are not allowed to cancel this execution.');
+    await shows(dialog, 'It was refused. You are not allowed to cancel this execution.');
     await audit();
 
-    await click('button', 'Cancel');
     await page.goBack();
     await lists(ids, ['a']);
     expect([await page.getByRole('dialog').count(), await alerts.innerText()]).toEqual([0, '']);

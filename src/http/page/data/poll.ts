@@ -5,6 +5,8 @@ const LATE = 3_000;
 /** The pause after an answer is this many times what the answer took, so that a large execution hogs no server. */
 const REST = 3;
 const LONGEST_REST = 5_000;
+/** The pause after a problem, however long the period is. */
+const RETRY = 1_000;
 
 /**
  * Calls `load` now, and `period` ms after each answer, while the tab is visible. Gives the function that stops it.
@@ -27,8 +29,8 @@ export function poll<T>(
     const answer = await load(signal);
     if (signal.aborted) return;
     clearTimeout(timer);
-    const rest = answer.problem ? 0 : Math.min(REST * (performance.now() - asked), LONGEST_REST);
-    timer = setTimeout(whenVisible, Math.max(period, rest));
+    const rest = Math.min(REST * (performance.now() - asked), LONGEST_REST);
+    timer = setTimeout(whenVisible, answer.problem ? RETRY : Math.max(period, rest));
     onAnswer(answer);
   }
 

@@ -5,12 +5,13 @@ import type { EventBody, ExecutionBody } from '../../views/bodies.js';
 import { pathOf, type Problem } from '../data/api.js';
 import { useHistory } from '../data/useHistory.js';
 import { useLive } from '../data/useLive.js';
+import { withLabels } from '../list/filter.js';
 import { Badge, elapsedText, Progress, Time } from '../parts/figures.js';
 import { Freshness, WithoutData } from '../parts/Freshness.js';
 import { Heading } from '../parts/messages.js';
 import { linkTo } from '../route.js';
-import { ACTIONS } from './actions.js';
 import { attemptsIn } from './attempts.js';
+import { Blocked } from './Blocked.js';
 import { History } from './History.js';
 import { Timeline } from './Timeline.js';
 import { useActions } from './useActions.js';
@@ -31,12 +32,14 @@ export function ExecutionScreen({ id, listLink }: { id: string; listLink: string
   const history = useHistory(execution !== undefined && id, eventCount);
   const events = history.data?.events ?? NO_EVENTS;
   const attempts = useMemo(() => attemptsIn(events), [events]);
-  const actions = useActions(live);
-  const signal = (path: string): void => actions.ask({ action: 'signal', path });
+  const actions = useActions(execution && { ...execution, signalled: attempts.signalled }, (data) => {
+    live.refresh(data);
+    history.refresh();
+  });
 
   return (
     <>
-      <Freshness of={{ ...live, problem }} />
+      <Freshness of={{ ...live, problem }} beside={{ attempts: history }} />
       <a class="back" href={listLink}>
         Back to the list
       </a>
@@ -49,18 +52,15 @@ export function ExecutionScreen({ id, listLink }: { id: string; listLink: string
       </div>
       {execution ? (
         <>
-          <Verdict
-            execution={execution}
-            attempts={attempts}
-            onSignal={ACTIONS.signal.isPossible(execution) ? signal : undefined}
-          />
+          <Blocked execution={execution} />
+          <Verdict execution={execution} attempts={attempts} signalling={actions.signalling} />
           <Facts of={execution} />
           <Timeline execution={execution} events={events} attempts={attempts} />
           <div class="values">
             <Value name="Input" value={execution.input} />
             <Value name="Outputs" value={execution.outputs} />
           </div>
-          <History history={history} onMore={() => setEventCount(events.length + MORE_EVENTS)} />
+          <History history={history} attempts={attempts} onMore={() => setEventCount(events.length + MORE_EVENTS)} />
         </>
       ) : (
         <WithoutData problem={problem} />
@@ -70,13 +70,18 @@ export function ExecutionScreen({ id, listLink }: { id: string; listLink: string
 }
 
 function Facts({ of: execution }: { of: ExecutionBody }): VNode {
-  const { createdAt, finishedAt, version, owner, partition, priority } = execution;
+  const { createdAt, finishedAt, version, owner, partition, labels = {}, priority } = execution;
+  const labelLinks = Object.entries(labels).map(([name, value]) => [
+    <a href={linkTo(withLabels({}, { [name]: value }))}>{`${name}=${value}`}</a>,
+    ' ',
+  ]);
   const facts: Record<string, ComponentChildren> = {
     Progress: <Progress of={execution} />,
     Elapsed: elapsedText(execution),
     Submitted: <Time at={createdAt} />,
     Ended: finishedAt && <Time at={finishedAt} />,
     Partition: partition && <a href={linkTo({ partition })}>{partition}</a>,
+    Labels: labelLinks.length > 0 ? labelLinks : undefined,
     Owner: owner,
     Priority: priority,
     Version: version,

@@ -5,6 +5,7 @@ import { explain } from '../data/api.js';
 import type { Live } from '../data/useLive.js';
 import { Time } from '../parts/figures.js';
 import { duration, label, number, plural } from '../parts/format.js';
+import type { Attempts } from './attempts.js';
 import { REASONS } from './reasons.js';
 
 /** A longer history is cut down to what is remarkable, until all of it is asked for. */
@@ -14,11 +15,12 @@ const MORE_ROWS = 1_000;
 
 interface Props {
   history: Live<HistoryBody>;
+  attempts: Attempts;
   /** Reads on from the history's cursor. */
   onMore: () => void;
 }
 
-export function History({ history: { data, problem }, onMore }: Props): VNode | null {
+export function History({ history: { data, problem }, attempts, onMore }: Props): VNode | null {
   const [wantsAll, setWantsAll] = useState(false);
   const [rows, setRows] = useState(FIRST_ROWS);
   if (!data && !problem) return null;
@@ -45,7 +47,7 @@ export function History({ history: { data, problem }, onMore }: Props): VNode | 
       )}
       <ol>
         {chosen.slice(0, rows).map((event) => {
-          const [status, text] = describe(event);
+          const [status, text] = describe(event, attempts);
           return (
             <li data-status={status}>
               <Time at={event.at} />
@@ -80,11 +82,13 @@ function remarkableOf(events: readonly EventBody[]): EventBody[] {
 }
 
 /** A status for its colour, and words that follow the step's path if it has one. */
-function describe(event: EventBody): [status: string, text: string] {
-  const { type, at, attempt = 1, attempts = 1, count = 0, wakeAt, reason, error, abandoned, irreversible } = event;
+function describe(event: EventBody, { numbers, fellBack }: Attempts): [status: string, text: string] {
+  const { type, at, step = '', count = 0, wakeAt, reason, error, abandoned, irreversible } = event;
   const cause = error ? ` with ${error.name}` : '';
-  const retry = `attempt ${attempt - 1} failed${cause}${wakeAt && wakeAt > at ? `; the next in ${duration(wakeAt - at)}` : ''}`;
-  const failure = `failed${cause}${attempts > 1 ? `, on attempt ${attempts}` : ''}${abandoned ? ', and was abandoned' : ''}`;
+  const attempt = numbers.get(event) ?? 1;
+  const onAttempt = attempt > 1 ? `, on attempt ${attempt}` : '';
+  const retry = `attempt ${attempt} failed${cause}${wakeAt && wakeAt > at ? `; the next in ${duration(wakeAt - at)}` : ''}`;
+  const failure = `failed${cause}${onAttempt}${abandoned ? ', and was abandoned' : ''}`;
   switch (type) {
     case 'queued':
       return ['pending', 'Submitted'];
@@ -103,7 +107,9 @@ function describe(event: EventBody): [status: string, text: string] {
     case 'stepSkipped':
       return ['skipped', 'was skipped'];
     case 'stepCompleted':
-      return ['completed', 'completed'];
+      return fellBack.has(step)
+        ? ['cancelled', 'had no signal in time, and took its fallback']
+        : ['completed', `completed${onAttempt}`];
     case 'stepFailed':
       return event.stopped ? ['cancelled', 'was stopped'] : ['failed', failure];
     case 'signalled':
@@ -115,11 +121,16 @@ function describe(event: EventBody): [status: string, text: string] {
     case 'compensationRetrying':
       return ['failed', `undo ${retry}`];
     case 'compensationCompleted':
-      return ['compensated', 'was undone'];
+      return ['compensated', `was undone${onAttempt}`];
     case 'compensationFailed':
       return ['failed', `undo ${failure}`];
     case 'takenOver':
-      return ['stuck', 'Taken over from a worker whose lease ran out'];
+      return [
+        'stuck',
+        count > 1
+          ? `Taken over ${count} times in a row, from workers whose leases ran out`
+          : 'Taken over from a worker whose lease ran out',
+      ];
     case 'stuck':
       return ['stuck', `Stuck. ${REASONS[reason ?? '']?.brief ?? reason}`];
     default:

@@ -1,32 +1,51 @@
 import type { VNode } from 'preact';
-import type { ExecutionBody } from '../../views/bodies.js';
+import type { ExecutionBody, StepBody } from '../../views/bodies.js';
+import { isUnderWay, wasStopped } from '../../views/urgency.js';
+import { number } from '../parts/format.js';
+import { countsText } from './lines.js';
 import { Paths } from './Paths.js';
 import { nodesOf } from './tree.js';
 
-/** Names what has run and was not undone, which a discard leaves behind. */
+/** In the order in which they are told. A step is in the first that fits it. */
+const GROUPS: Record<string, (step: StepBody) => boolean> = {
+  'Could not be undone': ({ status }) => status === 'compensationFailed',
+  'Failed, and may have done part of its work': (step) => step.status === 'failed' && !wasStopped(step),
+  'Started, and did not finish': (step) => step.status === 'failed' || isUnderWay(step),
+  'Finished, and not undone': ({ status, undoable }) => status === 'completed' && undoable !== false,
+  'Finished, and has no compensation': ({ status }) => status === 'completed',
+  'Never ran': ({ status }) => status === 'pending',
+};
+
+/** Says what has become of each step that was not undone, which is what a discard leaves behind. */
 export function Leftovers({ of: { steps } }: { of: ExecutionBody }): VNode {
   // Even a pending execution lists its steps.
   if (steps.length === 0) return <p>Its steps cannot be read, so any of them may have run and not been undone.</p>;
   const nodes = nodesOf(steps);
-  const started = nodes.filter(({ kind, startedAt }) => kind === 'step' && startedAt !== undefined);
-  const failed = started.filter(({ status }) => status === 'compensationFailed');
-  const others = started.filter(({ status }) => status !== 'compensationFailed' && status !== 'compensated');
-  const isCut = nodes.some(({ counts, children = [] }) => counts && counts.total > children.length);
+  const work = nodes.filter(({ kind, status }) => kind === 'step' || status === 'pending');
+  const groupOf = (step: StepBody): string | undefined => Object.keys(GROUPS).find((title) => GROUPS[title]?.(step));
+  const cut = nodes.filter(({ counts, children = [] }) => counts && counts.total > children.length);
+  const isClean =
+    cut.length === 0 && work.every(({ status }) => ['pending', 'skipped', 'compensated'].includes(status));
 
   return (
     <>
-      {failed.length > 0 && (
+      {isClean && <p>No step is left to undo.</p>}
+      {Object.keys(GROUPS).map((title) => {
+        const members = work.filter((step) => groupOf(step) === title);
+        return (
+          members.length > 0 && (
+            <p>
+              <strong>{title}:</strong> <Paths of={members} />
+            </p>
+          )
+        );
+      })}
+      {cut.map((step) => (
         <p>
-          <strong>Could not be undone:</strong> <Paths of={failed} />
+          Only {step.children?.length} of the {number(step.counts?.total ?? 0)} items of <code>{step.path}</code> are
+          named here. The timeline lists them all by status. {countsText(step)}
         </p>
-      )}
-      {others.length > 0 && (
-        <p>
-          <strong>Started, and not undone:</strong> <Paths of={others} />
-        </p>
-      )}
-      {isCut && <p>Children that are only counted may have left more behind.</p>}
-      {failed.length + others.length === 0 && !isCut && <p>No step is left to undo.</p>}
+      ))}
     </>
   );
 }

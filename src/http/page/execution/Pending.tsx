@@ -27,13 +27,6 @@ export function Pending({ execution }: { execution: ExecutionBody }): VNode {
       </Notice>
     );
   }
-  if (blockedBy?.type === 'definition') {
-    return (
-      <Notice status="waiting" title="No worker has all its steps.">
-        It needs a worker whose <code>{saga}</code> has <code>{blockedBy.lacks?.join(', ')}</code>.
-      </Notice>
-    );
-  }
   if (blockedBy?.type === 'limit') {
     return (
       <Notice status="waiting" title="It waits for room.">

@@ -1,133 +1,83 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ExecutionBody } from '../../views/bodies.js';
-import { ACTIONS, bodyOf, type Request, signalPathsOf } from './actions.js';
+import { isRefusal } from '../data/api.js';
+import { useSend } from '../data/useSend.js';
+import { Dialog, faultOf } from '../parts/Dialog.js';
+import { actionsFor, perform, type Request, type Subject } from './actions.js';
 import { Leftovers } from './Leftovers.js';
+import { SignalFields } from './SignalFields.js';
 
 const MAX_NOTE = 4_096;
 
 interface Props {
-  execution: ExecutionBody;
+  execution: Subject;
   draft: Request;
-  /** Why the server refused this draft. */
-  refusal?: string;
-  /** Gets the request if it was confirmed. */
-  onClose: (request: Request | undefined) => void;
+  /** Gets the server's answer, once it has accepted the request. */
+  onDone: (answer: ExecutionBody, request: Request) => void;
+  onClose: () => void;
 }
 
-/** Asks before an action is taken, and for what it needs. */
-export function Question({ execution, draft, refusal, onClose }: Props): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
+/** Asks before an action is taken, and stays, with what was typed, until the server has accepted it. */
+export function Question({ execution, draft, onDone, onClose }: Props): VNode {
   const [request, setRequest] = useState(draft);
-  const [fault, setFault] = useState(refusal);
-  const { action } = request;
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-
-  const confirm = (event: Event): void => {
-    event.preventDefault();
-    try {
-      bodyOf(request);
-      dialog.current?.close('yes');
-    } catch (error) {
-      setFault(`The value is not JSON: ${(error as Error).message}`);
-    }
+  const [sent, setSent] = useState(draft);
+  const { isBusy, problem, send } = useSend();
+  const { action, text } = request;
+  const { question, confirm, consequence, whyNot } = actionsFor(execution, request.path)[action];
+  const sendNow = (it: Request): void => {
+    setSent(it);
+    send(perform(execution.id, it), (answer) => onDone(answer, it));
   };
+
+  // It may be this request that made the action impossible, or another's. The answer to a repeat tells which.
+  const isUnknown = problem !== undefined && !isRefusal(problem);
+  const isDecided = actionsFor(execution, sent.path)[action].whyNot !== false;
+  const hasRepeated = useRef(false);
+  useLayoutEffect(() => {
+    if (!isUnknown || !isDecided || hasRepeated.current) return;
+    hasRepeated.current = true;
+    sendNow(sent);
+  }, [isUnknown, isDecided]);
+
+  const isTooLate = whyNot !== false && !isBusy && !isUnknown;
   const change = (changes: Partial<Request>): void => setRequest({ ...request, ...changes });
+  const typing = {
+    value: text,
+    onInput: ({ currentTarget }: { currentTarget: HTMLTextAreaElement }) => change({ text: currentTarget.value }),
+  };
 
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby="question"
-      aria-describedby="consequence"
-      onClose={({ currentTarget }) => onClose(currentTarget.returnValue === 'yes' ? request : undefined)}
+    <Dialog
+      title={question}
+      consequence={consequence}
+      action={action}
+      confirm={!isTooLate && confirm}
+      isBusy={isBusy}
+      fault={faultOf(problem) ?? (isTooLate && `Yours was not sent. ${whyNot}`)}
+      onConfirm={() => sendNow(request)}
+      onClose={onClose}
     >
-      <form onSubmit={confirm}>
-        <h2 id="question">{ACTIONS[action].question}</h2>
-        <p id="consequence">{consequenceOf(request, execution)}</p>
-        {action === 'signal' && <SignalFields request={request} paths={signalPathsOf(execution)} onChange={change} />}
-        {action === 'discard' && (
-          <>
-            <div class="notice" data-status="stuck">
-              <Leftovers of={execution} />
-            </div>
-            <label>
-              Note
-              <textarea
-                rows={2}
-                maxLength={MAX_NOTE}
-                value={request.text}
-                onInput={({ currentTarget }) => change({ text: currentTarget.value })}
-              />
-            </label>
-          </>
-        )}
-        {fault && (
-          <p class="fault" role="alert">
-            {fault}
-          </p>
-        )}
-        <div class="buttons">
-          <button class="button" type="button" onClick={() => dialog.current?.close()}>
-            Leave it
-          </button>
-          <button class="button strong" data-action={action}>
-            {ACTIONS[action].confirm}
-          </button>
-        </div>
-      </form>
-    </dialog>
+      {action === 'signal' && (
+        <SignalFields execution={execution} path={request.path} onPath={(path) => change({ path })} typing={typing} />
+      )}
+      {action === 'rerun' && (
+        <label>
+          Another input, as JSON
+          <textarea class="code" rows={2} spellcheck={false} placeholder="The stored input" {...typing} />
+        </label>
+      )}
+      {(action === 'discard' || action === 'forceDiscard') && (
+        <>
+          <div class="notice" data-status="stuck">
+            <Leftovers of={execution} />
+          </div>
+          <label>
+            Note
+            <textarea rows={2} maxLength={MAX_NOTE} {...typing} />
+          </label>
+        </>
+      )}
+    </Dialog>
   );
-}
-
-interface FieldsProps {
-  request: Request;
-  paths: readonly string[];
-  onChange: (changes: Partial<Request>) => void;
-}
-
-function SignalFields({ request, paths, onChange }: FieldsProps): VNode {
-  return (
-    <>
-      <label>
-        Path
-        <input
-          required
-          list="paths"
-          value={request.path}
-          onInput={({ currentTarget }) => onChange({ path: currentTarget.value })}
-        />
-      </label>
-      <datalist id="paths">
-        {paths.map((path) => (
-          <option value={path} />
-        ))}
-      </datalist>
-      <label>
-        Value, as JSON
-        <textarea
-          class="code"
-          rows={4}
-          autofocus
-          spellcheck={false}
-          value={request.text}
-          onInput={({ currentTarget }) => onChange({ text: currentTarget.value })}
-        />
-      </label>
-    </>
-  );
-}
-
-function consequenceOf({ action }: Request, { status, partition }: ExecutionBody): string {
-  switch (action) {
-    case 'signal':
-      return 'A wait takes the first value that it is sent. That cannot be taken back.';
-    case 'cancel':
-      return status === 'pending'
-        ? 'It has not started, and then never will.'
-        : 'No further step starts, and the steps that have run are undone. It cannot be started again.';
-    case 'discard':
-      return `Nothing more of it runs, and it cannot be resumed.${partition ? ' Its partition moves on.' : ''} What it leaves behind is yours to clear up.`;
-    case 'resume':
-      return 'What failed or is unfinished runs again. If the cause is still there, it gets stuck once more.';
-  }
 }

@@ -1,16 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { EventBody, ExecutionBody, StepBody } from '../../views/bodies.js';
-import { hasTrouble, mostUrgent } from '../../views/urgency.js';
+import { hasTrouble } from '../../views/urgency.js';
 import { ErrorText } from '../parts/ErrorText.js';
-import { duration, number } from '../parts/format.js';
+import { duration } from '../parts/format.js';
 import type { Attempts } from './attempts.js';
+import { Items, ITEMS_ON_A_PAGE } from './Items.js';
 import { countsText, forwardLine, inRollbackOrder, type Line, rollbackLine } from './lines.js';
-import { type Axis, axisOf, Scale, Track } from './Track.js';
+import { type Axis, axisOf, lengthOf, Scale, Track } from './Track.js';
 import { hasItems } from './tree.js';
-
-/** How many items of a container are shown at first. */
-const FEW_ITEMS = 8;
 
 interface Props {
   execution: ExecutionBody;
@@ -22,9 +20,16 @@ interface Props {
 export function Timeline({ execution, events, attempts }: Props): VNode | null {
   if (execution.steps.length === 0) return null;
   const axis = axisOf(execution, events);
-  const undone = inRollbackOrder(execution.steps);
-  const forward: Direction = { axis, isForward: true, lineOf: (step) => forwardLine(step, attempts) };
-  const back: Direction = { axis, isForward: false, lineOf: (step) => rollbackLine(step, attempts) };
+  const { id, steps, finishedAt: endedAt } = execution;
+  const setting = { attempts, endedAt };
+  const undone = inRollbackOrder(steps, setting);
+  const forward: Direction = {
+    id,
+    axis,
+    isForward: true,
+    lineOf: (step, around) => forwardLine(step, setting, around),
+  };
+  const back: Direction = { id, axis, isForward: false, lineOf: (step, around) => rollbackLine(step, setting, around) };
 
   return (
     <section class="timeline card" aria-label="Timeline">
@@ -32,13 +37,13 @@ export function Timeline({ execution, events, attempts }: Props): VNode | null {
         <h2>Steps</h2>
         <Scale axis={axis} />
       </div>
-      <ol aria-label="Steps">{rowsOf(execution.steps, forward, 0, false)}</ol>
+      <ol aria-label="Steps">{rowsOf(steps, forward, 0)}</ol>
       {undone.length > 0 && (
         <>
           <div class="span heading">
             <h2>Rollback</h2>
           </div>
-          <ol aria-label="Rollback">{rowsOf(undone, back, 0, false)}</ol>
+          <ol aria-label="Rollback">{rowsOf(undone, back, 0)}</ol>
         </>
       )}
     </section>
@@ -46,38 +51,46 @@ export function Timeline({ execution, events, attempts }: Props): VNode | null {
 }
 
 interface Direction {
+  readonly id: string;
   readonly axis: Axis;
   readonly isForward: boolean;
-  readonly lineOf: (step: StepBody) => Line;
+  readonly lineOf: (step: StepBody, container?: StepBody) => Line;
 }
 
-function rowsOf(steps: readonly StepBody[], direction: Direction, depth: number, areItems: boolean): VNode[] {
-  return steps.map((step) => <Row key={step.path} step={step} direction={direction} depth={depth} isItem={areItems} />);
+function rowsOf(steps: readonly StepBody[], direction: Direction, depth: number, container?: StepBody): VNode[] {
+  return steps.map((step) => (
+    <Row key={step.path} step={step} direction={direction} depth={depth} container={container} />
+  ));
 }
 
 interface RowProps {
   step: StepBody;
   direction: Direction;
   depth: number;
-  isItem: boolean;
+  container: StepBody | undefined;
 }
 
-function Row({ step, direction, depth, isItem }: RowProps): VNode {
-  const line = direction.lineOf(step);
-  const { status, text, detail, attempts, error, children } = line;
+function Row({ step, direction, depth, container }: RowProps): VNode {
+  const line = direction.lineOf(step, container);
+  const isItem = container !== undefined && hasItems(container);
+  const isLong = hasItems(step) && (step.counts?.total ?? 0) > ITEMS_ON_A_PAGE;
+  const { status, text, detail, error, children } = line;
+  // Of a long list, the items that are rolled back may not be among those that were sent.
+  const canOpen = children.length > 0 || isLong;
   const [chosen, choose] = useState<boolean>();
-  const isOpen = children.length > 0 && (chosen ?? (!isItem || hasTrouble(step)));
-  const [first, last] = [attempts[0], attempts.at(-1)];
+  const isOpen = canOpen && (chosen ?? (!isItem || hasTrouble(step)));
+  const length = lengthOf(line, direction.axis);
   const name = <bdi>{isItem ? `#${step.name}` : step.name}</bdi>;
-  const counts = direction.isForward && hasItems(step) && countsText(step);
+  const counts = hasItems(step) && countsText(step);
   // A container fails with the error of its child, which says so itself.
-  const isToldBelow = isOpen && children.some((child) => direction.lineOf(child).error);
+  const isToldBelow = isOpen && !isLong && children.some((child) => direction.lineOf(child, step).error);
+  const rowsWithin = (steps: readonly StepBody[]): VNode[] => rowsOf(steps, direction, depth + 1, step);
 
   return (
     <li style={{ '--depth': depth }} data-path={step.path}>
       <div class="span" data-status={status} data-kind={step.kind}>
         <span class="name">
-          {children.length > 0 ? (
+          {canOpen ? (
             <button class="fold" aria-expanded={isOpen} onClick={() => choose(!isOpen)}>
               {name}
             </button>
@@ -92,38 +105,20 @@ function Row({ step, direction, depth, isItem }: RowProps): VNode {
           {detail && <span class="detail"> · {detail}</span>}
         </span>
         <Track line={line} axis={direction.axis} />
-        <span class="length figure">{first && duration((last?.end ?? direction.axis.now) - first.start)}</span>
+        <span class="length figure">{length !== undefined && duration(length)}</span>
         {counts && <p class="counts">{counts}</p>}
         {error && !isToldBelow && <ErrorText of={error} />}
       </div>
-      {isOpen && <Children of={step} steps={children} direction={direction} depth={depth + 1} />}
-    </li>
-  );
-}
-
-function Children(props: { of: StepBody; steps: readonly StepBody[] } & Pick<RowProps, 'direction' | 'depth'>): VNode {
-  const { of: container, steps, direction, depth } = props;
-  const [isWhole, setWhole] = useState(false);
-  const isLong = hasItems(container) && steps.length > FEW_ITEMS;
-  const shown = isLong ? mostUrgent(steps, isWhole ? Infinity : FEW_ITEMS) : steps;
-  const { total = 0, byStatus = {} } = container.counts ?? {};
-  const { compensating = 0, compensated = 0, compensationFailed = 0 } = byStatus;
-  const unsent = (direction.isForward ? total : compensating + compensated + compensationFailed) - steps.length;
-
-  return (
-    <>
-      <ol>{rowsOf(shown, direction, depth, hasItems(container))}</ol>
-      {(isLong || unsent > 0) && (
-        <p class="more" style={{ '--depth': depth }}>
-          {isLong && (
-            <button class="link" onClick={() => setWhole(!isWhole)}>
-              {isWhole ? 'Show fewer' : `Show ${steps.length - FEW_ITEMS} more`}
-            </button>
-          )}{' '}
-          {isLong && 'Failed and unfinished ones come first.'}
-          {unsent > 0 && ` Another ${number(unsent)} ${unsent > 1 ? 'are' : 'is'} only counted.`}
-        </p>
+      {isOpen && !isLong && <ol>{rowsWithin(children)}</ol>}
+      {isOpen && isLong && (
+        <Items
+          id={direction.id}
+          isForward={direction.isForward}
+          container={step}
+          depth={depth + 1}
+          rowsOf={rowsWithin}
+        />
       )}
-    </>
+    </li>
   );
 }

@@ -13,6 +13,8 @@ export interface Axis {
   readonly now: number;
   /** The takeovers and resumes. */
   readonly marks: readonly EventBody[];
+  /** From each time that it got stuck until it was resumed or discarded. */
+  readonly halts: readonly (readonly [number, number])[];
 }
 
 export function axisOf({ startedAt = 0, elapsed }: ExecutionBody, events: readonly EventBody[]): Axis {
@@ -20,7 +22,18 @@ export function axisOf({ startedAt = 0, elapsed }: ExecutionBody, events: readon
   const marks = events.filter(
     ({ type, at }) => (type === 'takenOver' || type === 'resumed') && at > startedAt && at <= now,
   );
-  return { start: startedAt, now, marks: marks.slice(-MOST) };
+  const halts = events.flatMap(({ type, at }, index) => {
+    const next = type === 'stuck' && events.slice(index).find((it) => it.type === 'resumed' || it.type === 'discarded');
+    return next ? [[at, next.at] as const] : [];
+  });
+  return { start: startedAt, now, marks: marks.slice(-MOST), halts };
+}
+
+/** From a line's first start to its last end, less the time for which the execution waited for a person. */
+export function lengthOf({ attempts }: Line, { now, halts }: Axis): number | undefined {
+  const [start, end] = [attempts[0]?.start, attempts.at(-1)?.end ?? now];
+  if (start === undefined) return undefined;
+  return halts.reduce((left, [from, to]) => left - Math.max(Math.min(to, end) - Math.max(from, start), 0), end - start);
 }
 
 export function Scale({ axis: { start, now } }: { axis: Axis }): VNode | null {

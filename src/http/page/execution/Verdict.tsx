@@ -1,7 +1,7 @@
 // The answer to "why is this not moving?", or to "how did it end?".
 import type { VNode } from 'preact';
 import type { ExecutionBody, ListBody } from '../../views/bodies.js';
-import { wasStopped } from '../../views/urgency.js';
+import { isUnderWay, wasStopped } from '../../views/urgency.js';
 import { useLive } from '../data/useLive.js';
 import { ErrorText } from '../parts/ErrorText.js';
 import { plural } from '../parts/format.js';
@@ -13,23 +13,25 @@ import { lastErrorOf } from './lines.js';
 import { Paths } from './Paths.js';
 import { Pending } from './Pending.js';
 import { REASONS } from './reasons.js';
+import { RollbackCause } from './RollbackCause.js';
 import { culpritsOf, nodesOf } from './tree.js';
 import { Waits } from './Waits.js';
 
 interface Props {
   execution: ExecutionBody;
   attempts: Attempts;
-  /** Set if a signal can be sent. */
-  onSignal?: (path: string) => void;
+  signalling: (path: string) => (() => void) | undefined;
 }
 
-export function Verdict({ execution, attempts, onSignal }: Props): VNode | null {
+export function Verdict({ execution, attempts, signalling }: Props): VNode | null {
   switch (execution.status) {
     case 'pending':
-      return <Pending execution={execution} />;
+      return ['pause', 'definition'].includes(execution.blockedBy?.type ?? '') ? null : (
+        <Pending execution={execution} />
+      );
     case 'running':
     case 'compensating':
-      return <Waits execution={execution} onSignal={onSignal} />;
+      return <Waits execution={execution} attempts={attempts} signalling={signalling} />;
     case 'stuck':
       return <Stuck execution={execution} />;
     case 'failed':
@@ -45,18 +47,23 @@ export function Verdict({ execution, attempts, onSignal }: Props): VNode | null 
 
 type Of = Pick<Props, 'execution'>;
 
-function Stuck({ execution: { reason, error, partition, steps } }: Of): VNode {
-  const notUndone = nodesOf(steps).filter(({ kind, status }) => kind === 'step' && status === 'compensationFailed');
-  const culprits = notUndone.length > 0 ? notUndone : culpritsOf(steps);
+function Stuck({ execution }: Of): VNode {
+  const { reason, error, partition, steps } = execution;
+  const leaves = nodesOf(steps).filter(({ children }) => !children);
+  const notUndone = leaves.filter(({ status }) => status === 'compensationFailed');
+  // What crashes its workers, or cannot be stored, has not failed. It is still under way.
+  const interrupted = leaves.filter((step) => isUnderWay(step) && (step.kind === 'step' || step.kind === 'poll'));
+  const culprits = [notUndone, culpritsOf(steps), interrupted].find(({ length }) => length > 0) ?? [];
   const more = [error && <ErrorText of={error} />, partition && <HeldBack partition={partition} />];
   return (
     <Notice status="stuck" title="This execution needs you." more={more}>
       {REASONS[reason ?? '']?.remedy ?? reason}{' '}
       {culprits.length > 0 && (
         <>
-          Look at <Paths of={culprits} />.
+          Look at <Paths of={culprits} />.{' '}
         </>
       )}
+      {notUndone.length > 0 && execution.cancellable && <RollbackCause of={execution} />}
     </Notice>
   );
 }
@@ -66,8 +73,7 @@ const MOST_HELD = 50;
 function HeldBack({ partition }: { partition: string }): VNode {
   const filters = { partition, status: 'pending' };
   const { data } = useLive<ListBody>(`executions${queryOf({ ...filters, limit: MOST_HELD, brief: true })}`);
-  // An engine that knows no such filter lists everything.
-  const held = data?.executions.filter((other) => other.partition === partition).length;
+  const held = data?.executions.length;
   return (
     <p>
       It holds back{' '}
@@ -98,7 +104,7 @@ function Failed({ execution }: Of): VNode {
   );
 }
 
-function Cancelled({ execution, attempts }: Omit<Props, 'onSignal'>): VNode {
+function Cancelled({ execution, attempts }: Omit<Props, 'signalling'>): VNode {
   const failing = nodesOf(execution.steps).flatMap((step) => {
     const error = wasStopped(step) ? lastErrorOf(step, attempts.forward.get(step.path)) : step.error;
     return error && !step.children ? [{ path: step.path, at: step.finishedAt ?? 0, error }] : [];
@@ -133,7 +139,7 @@ function Discarded({ execution }: Of): VNode {
     error && <ErrorText of={error} />,
   ];
   return (
-    <Notice status="discarded" title="It was stuck, and was discarded." more={more}>
+    <Notice status="discarded" title="It was discarded." more={more}>
       Nothing more of it runs.
     </Notice>
   );

@@ -23,35 +23,74 @@ const UNDOING: Partial<Record<string, Pick<Line, 'status' | 'text'>>> = {
   compensationFailed: { status: 'failed', text: 'Not undone' },
 };
 
-/** A node as it went, whatever its compensation has done since. */
-export function forwardLine(step: StepBody, { forward }: Attempts): Line {
-  const attempts = upToDate(forward.get(step.path), step.startedAt, step.finishedAt);
-  const line = { attempts, children: step.children ?? [], detail: detailOf(step, step.attempts, attempts) };
-  if (wasStopped(step)) return { ...line, status: 'cancelled', text: 'Stopped', error: lastErrorOf(step, attempts) };
-  if (hasFailed(step)) return { ...line, status: 'failed', text: 'Failed', error: step.error };
-  if (UNDOING[step.status]) return { ...line, status: 'completed', text: 'Completed' };
-  const text = step.status === 'pending' ? 'Not started' : step.error ? 'Retrying' : label(step.status);
-  return { ...line, status: step.status, text, error: step.error };
+/** What a line depends on beside its node. */
+export interface Setting {
+  readonly attempts: Attempts;
+  /** Set once nothing of the execution runs, whatever its nodes last said. */
+  readonly endedAt: number | undefined;
 }
 
-export function rollbackLine(step: StepBody, { undoing }: Attempts): Line {
-  const attempts = upToDate(undoing.get(step.path), step.compensationStartedAt, step.compensationFinishedAt);
-  const children = inRollbackOrder(step.children);
+/** A node as it went, whatever its compensation has done since. */
+export function forwardLine(step: StepBody, setting: Setting, container?: StepBody): Line {
+  const { forward, signalled, fellBack } = setting.attempts;
+  const { path, status } = step;
+  const attempts = upToDate(forward.get(path), step.startedAt, step.finishedAt ?? setting.endedAt);
+  const line = { attempts, children: step.children ?? [], detail: detailOf(step, step.attempts, attempts) };
+  if (hasLost(step, container) && !hasFailed(step)) return { ...line, status: 'cancelled', text: 'Lost the race' };
+  if (wasStopped(step)) return { ...line, status: 'cancelled', text: 'Stopped', error: lastErrorOf(step, attempts) };
+  if (hasFailed(step)) return { ...line, status: 'failed', text: 'Failed', error: step.error };
+  if (UNDOING[status]) return { ...line, status: 'completed', text: 'Completed' };
+  if (isUnderWay(step) && setting.endedAt !== undefined)
+    return { ...line, status: 'interrupted', text: 'Interrupted', error: step.error };
+  if (status === 'pending')
+    return {
+      ...line,
+      status,
+      text: 'Not started',
+      detail: (step.signals ?? [path]).some((it) => signalled.has(it)) ? 'signal stored' : line.detail,
+    };
+  if (fellBack.has(path)) return { ...line, status: 'cancelled', text: 'Timed out', detail: 'took its fallback' };
+  // Only the history tells a signal from a fallback, and it may not have been read that far.
+  if (step.kind === 'waitFor' && status === 'completed' && !signalled.has(path))
+    return { ...line, status, text: 'Ended' };
+  return { ...line, status, text: step.error ? 'Retrying' : label(status), error: step.error };
+}
+
+export function rollbackLine(step: StepBody, setting: Setting, container?: StepBody): Line {
+  const { status, compensationFinishedAt: end } = step;
+  const isInterrupted = status === 'compensating' && setting.endedAt !== undefined;
+  const known = setting.attempts.undoing.get(step.path);
+  const attempts = UNDOING[status]
+    ? upToDate(known, beginningOf(step, setting), end ?? setting.endedAt)
+    : (known ?? []);
+  const children = inRollbackOrder(step.children, setting);
   // A container that goes on may hold a child that was rolled back alone.
-  const words = UNDOING[step.status] ?? { status: 'pending', text: 'In part' };
-  const detail = step.children ? undefined : detailOf(step, step.compensationAttempts, attempts);
+  const words = isInterrupted
+    ? { status: 'interrupted', text: 'Interrupted' }
+    : (UNDOING[status] ?? { status: 'pending', text: 'In part' });
+  const counted = step.children ? undefined : detailOf(step, step.compensationAttempts, attempts);
+  const detail = hasLost(step, container) ? 'lost the race' : counted;
   return { ...words, detail, attempts, children, error: step.compensationError };
 }
 
+function hasLost({ name, status }: StepBody, container: StepBody | undefined): boolean {
+  return container?.winner !== undefined && container.winner !== name && status !== 'skipped';
+}
+
+/** When a node's rollback first began. A resume makes the snapshot forget that, but not the history or the children. */
+function beginningOf(step: StepBody, setting: Setting): number {
+  const told = setting.attempts.undoing.get(step.path)?.[0]?.start;
+  const within = (step.children ?? []).map((child) => beginningOf(child, setting));
+  return told ?? Math.min(step.compensationStartedAt ?? Infinity, ...within);
+}
+
 /** The nodes that were undone or hold one that was, in the order in which that began. */
-export function inRollbackOrder(steps: readonly StepBody[] = []): StepBody[] {
-  const beginningOf = (step: StepBody): number =>
-    step.compensationStartedAt ?? Math.min(...(step.children ?? []).map(beginningOf));
+export function inRollbackOrder(steps: readonly StepBody[] = [], setting: Setting): StepBody[] {
   // Of two that began in one millisecond, the later step's was first.
   return steps
-    .filter((step) => beginningOf(step) < Infinity)
+    .filter((step) => beginningOf(step, setting) < Infinity)
     .reverse()
-    .sort((one, other) => beginningOf(one) - beginningOf(other));
+    .sort((one, other) => beginningOf(one, setting) - beginningOf(other, setting));
 }
 
 /** Why a step was being retried when it was stopped. If the server withholds causes, the history has the name. */
@@ -72,6 +111,8 @@ function upToDate(
 
 function detailOf(step: StepBody, counted = 0, attempts: readonly Attempt[]): string | undefined {
   if (hasItems(step) && step.counts) return `${number(step.counts.total)} in all`;
+  if (step.kind === 'race') return step.winner && `${step.winner} won`;
+  if (step.kind === 'switch') return step.children?.[0] && `chose ${step.children[0].name}`;
   if (step.children) return step.children.find(isUnderWay)?.name;
   const count = attempts.length > 1 || attempts[0]?.outcome ? attempts.length : counted;
   return count > 1 ? plural(count, 'attempt') : undefined;

@@ -10,8 +10,7 @@ export const REASONS: Partial<Record<string, { brief: string; remedy: string }>>
   },
   held: {
     brief: 'It is held',
-    remedy:
-      'It stopped at a failure, and undid nothing. Mend the cause and resume to go on, or cancel and resume to roll back.',
+    remedy: 'It stopped at a failure, and undid nothing. Mend the cause and go on, or roll it back.',
   },
   abandoned: {
     brief: 'An attempt may still run',

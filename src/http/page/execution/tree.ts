@@ -17,3 +17,8 @@ export function culpritsOf(steps: readonly StepBody[] = []): StepBody[] {
 export function hasItems({ kind }: StepBody): boolean {
   return kind === 'each' || kind === 'repeat';
 }
+
+/** The paths of the `waitFor`s that have not started. */
+export function waitsToCome(steps: readonly StepBody[] = []): string[] {
+  return nodesOf(steps).flatMap(({ signals = [] }) => signals);
+}

@@ -1,103 +1,82 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ExecutionBody } from '../../views/bodies.js';
-import { explain, isRefusal, pathOf, post, type Problem } from '../data/api.js';
-import type { Live } from '../data/useLive.js';
+import { newKey } from '../data/useSend.js';
 import { Notice } from '../parts/messages.js';
 import { Slot } from '../parts/Slot.js';
-import { type ActionName, ACTIONS, bodyOf, type Request, signalPathsOf } from './actions.js';
+import { linkTo } from '../route.js';
+import { type ActionName, actionsFor, isServed, type Request, signalPathsOf, type Subject } from './actions.js';
 import { Question } from './Question.js';
-
-/** The statuses that find fault with what was typed. */
-const MENDABLE = [400, 413, 422];
-
-interface Failure {
-  readonly request: Request;
-  readonly before: ExecutionBody;
-  readonly problem: Problem;
-  readonly at: number;
-}
+import { waitsToCome } from './tree.js';
 
 interface Actions {
   /** The buttons, with the question and the outcome that belong to them. */
-  readonly view: VNode | undefined;
-  readonly ask: (draft: Request) => void;
+  readonly view: VNode;
+  /** Gives the function that opens the question for a signal, if `path` can be sent one. */
+  readonly signalling: (path: string) => (() => void) | undefined;
 }
 
-/** Takes an action from its button, through its question and its request, to its outcome. */
-export function useActions(live: Live<ExecutionBody>): Actions {
-  const { data: execution } = live;
-  const [asking, setAsking] = useState<{ draft: Request; refusal?: string }>();
-  const [sending, setSending] = useState<ActionName>();
-  const [failure, setFailure] = useState<Failure>();
-  const ask = (draft: Request): void => {
-    if (!sending) setAsking({ draft });
-  };
-  if (!execution) return { view: undefined, ask };
+/** Takes an action from its button, through its question, to its outcome. */
+export function useActions(execution: Subject | undefined, refresh: (data?: ExecutionBody) => void): Actions {
+  // The question outlasts the execution's data, so that a sign-in which expires takes nothing that was typed.
+  const [asking, setAsking] = useState<{ draft: Request; about: Subject }>();
+  const [stored, setStored] = useState<{ path?: string; isEarly: boolean }>();
 
-  const possible = (Object.keys(ACTIONS) as ActionName[]).filter((name) => ACTIONS[name].isPossible(execution));
-  if (asking && !possible.includes(asking.draft.action)) setAsking(undefined);
-  if (failure && !isRefusal(failure.problem)) {
-    if (ACTIONS[failure.request.action].hasHappened(execution, failure.before, failure.request)) setFailure(undefined);
-  }
-
-  const send = async (request: Request): Promise<void> => {
-    setFailure(undefined);
-    setSending(request.action);
-    const { data, problem } = await post<ExecutionBody>(`${pathOf(execution.id)}/${request.action}`, bodyOf(request));
-    setSending(undefined);
-    live.refresh(data);
-    if (problem && MENDABLE.includes(problem.status)) setAsking({ draft: request, refusal: explain(problem) });
-    else if (problem) setFailure({ request, before: execution, problem, at: Date.now() });
+  const opener = (action: ActionName, given?: string): (() => void) | undefined => {
+    if (!execution || !isServed(action)) return undefined;
+    const path = given ?? signalPathsOf(execution)[0];
+    if (actionsFor(execution, path)[action].whyNot) return undefined;
+    return () => {
+      setStored(undefined);
+      setAsking({ draft: { action, path, text: '', key: newKey() }, about: execution });
+    };
   };
-  const close = (request: Request | undefined): void => {
+  const done = (answer: ExecutionBody, { action, path }: Request): void => {
     setAsking(undefined);
-    if (request) void send(request);
+    if (action === 'signal') setStored({ path, isEarly: waitsToCome(execution?.steps).some((it) => it === path) });
+    if (action === 'rerun') location.hash = linkTo({ id: answer.id });
+    else refresh(action === 'signal' ? undefined : answer);
   };
 
-  const view = (
-    <>
-      {possible.map((action) => (
+  const buttons = Object.entries(execution ? actionsFor(execution) : {}).map(([action, { button }]) => {
+    const open = opener(action as ActionName);
+    return (
+      open && (
         <button
           key={action}
           class={action === 'resume' ? 'button strong' : 'button'}
           data-action={action}
-          aria-disabled={sending && true}
-          onClick={() => ask({ action, path: signalPathsOf(execution)[0] })}
+          onClick={open}
         >
-          {sending === action ? ACTIONS[action].busy : ACTIONS[action].button}
+          {button}
         </button>
-      ))}
-      {asking && <Question execution={execution} {...asking} onClose={close} />}
-      <Slot name="outcome">
-        {failure && <Outcome failure={failure} receivedAt={live.receivedAt} onDismiss={() => setFailure(undefined)} />}
-      </Slot>
-    </>
-  );
-  return { view, ask };
-}
-
-function Outcome(props: { failure: Failure; receivedAt: number | undefined; onDismiss: () => void }): VNode {
-  const { failure, receivedAt = 0, onDismiss } = props;
-  const { problem, request } = failure;
+      )
+    );
+  });
   const dismiss = (
-    <button class="button" onClick={onDismiss}>
+    <button class="button" onClick={() => setStored(undefined)}>
       Dismiss
     </button>
   );
-  if (isRefusal(problem)) {
-    return (
-      <Notice status="failed" title={`Could not ${request.action}.`} more={dismiss}>
-        {explain(problem)}
-      </Notice>
-    );
-  }
-  // The request may have been stored, or may be on its way still.
-  return (
-    <Notice status="stuck" title="The result is unknown." more={dismiss}>
-      {receivedAt > failure.at
-        ? `The execution shows no sign of your ${request.action} so far. It is safe to try again.`
-        : `Your ${request.action} was not confirmed, but may have arrived.`}
-    </Notice>
+  const view = (
+    <>
+      {buttons}
+      {asking && (
+        <Question
+          execution={execution ?? asking.about}
+          draft={asking.draft}
+          onDone={done}
+          onClose={() => setAsking(undefined)}
+        />
+      )}
+      <Slot name="outcome">
+        {stored && (
+          <Notice status="completed" title="Your signal is stored." more={dismiss}>
+            <code>{stored.path}</code> {stored.isEarly ? 'gets it when that wait starts.' : 'takes its value.'}
+          </Notice>
+        )}
+      </Slot>
+    </>
   );
+  return { view, signalling: (path) => opener('signal', path) };
 }

@@ -1,8 +1,10 @@
 import type { VNode } from 'preact';
 import type { CountsBody } from '../../views/bodies.js';
-import { useLive } from '../data/useLive.js';
+import type { Live } from '../data/useLive.js';
 import { cappedCount, label } from '../parts/format.js';
-import { linkTo, queryOf, replaceRoute, type Route } from '../route.js';
+import { isOld } from '../parts/Freshness.js';
+import { linkTo, replaceRoute, type Route } from '../route.js';
+import { Chips, MoreFilters } from './Narrowing.js';
 
 const TABS = [
   'pending',
@@ -18,25 +20,16 @@ const TABS = [
 
 interface Props {
   filters: Route;
-  /** The saga that the box means. */
-  saga: string;
+  counts: Live<CountsBody>;
   names: readonly string[];
 }
 
-export function Filters({ filters, saga, names }: Props): VNode {
-  // The server does not count by partition, and the counts of all would mislead beside the rows of one.
-  const path = !filters.partition && `counts${queryOf({ saga })}`;
-  const { data, previous } = useLive<CountsBody>(path, { period: 2_000 });
-  const counts: Partial<Record<string, number>> = (path && (data ?? previous)) || {};
+export function Filters({ filters, counts, names }: Props): VNode {
+  const byTab: Partial<Record<string, number>> = counts.data ?? counts.previous ?? {};
 
   return (
     <div class="filters">
       <div class="narrowing">
-        {filters.partition && (
-          <a class="button chip" href={linkTo({ ...filters, partition: undefined })} title="Show all partitions">
-            Partition <bdi>{filters.partition}</bdi>
-          </a>
-        )}
         <input
           type="search"
           list="sagas"
@@ -50,7 +43,9 @@ export function Filters({ filters, saga, names }: Props): VNode {
             <option key={name} value={name} />
           ))}
         </datalist>
+        <Chips filters={filters} />
       </div>
+      <MoreFilters filters={filters} />
       <nav class="tabs" aria-label="Status">
         {['', ...TABS].map((status) => (
           <a
@@ -58,7 +53,7 @@ export function Filters({ filters, saga, names }: Props): VNode {
             aria-current={status === (filters.status ?? '') ? 'true' : undefined}
           >
             {label(status || 'all')}
-            <Count status={status} count={counts[status]} />
+            <Count status={status} count={byTab[status]} isOld={isOld(counts)} />
           </a>
         ))}
       </nav>
@@ -66,13 +61,13 @@ export function Filters({ filters, saga, names }: Props): VNode {
   );
 }
 
-function Count({ status, count }: { status: string; count: number | undefined }): VNode | null {
+function Count({ status, count, isOld }: { status: string; count: number | undefined; isOld: boolean }): VNode | null {
   if (count === undefined) return null;
   return (
     <>
       {' '}
       <span class="count" data-status={status === 'stuck' && count > 0 ? status : undefined}>
-        {cappedCount(count)}
+        {isOld ? <s title="This count is old">{cappedCount(count)}</s> : cappedCount(count)}
       </span>
     </>
   );

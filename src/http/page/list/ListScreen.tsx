@@ -1,13 +1,17 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import type { ListBody } from '../../views/bodies.js';
+import type { CountsBody, ListBody } from '../../views/bodies.js';
+import { OPTIONAL_ACTIONS } from '../data/api.js';
 import { useLive } from '../data/useLive.js';
 import { Freshness, WithoutData } from '../parts/Freshness.js';
 import { Heading, Placeholder } from '../parts/messages.js';
 import { Pager } from '../parts/Pager.js';
 import { linkTo, queryOf, replaceRoute, type Route } from '../route.js';
+import { Bulk } from './Bulk.js';
+import { narrowingOf, tabFilterOf } from './filter.js';
 import { Filters } from './Filters.js';
 import { Rows } from './Rows.js';
+import { usePausing } from './usePausing.js';
 import { usePlace } from './usePlace.js';
 import { sagaMeantBy, useSagaNames } from './useSagaNames.js';
 
@@ -17,17 +21,21 @@ export function ListScreen({ route }: { route: Route }): VNode {
   const { cursor, newer, ...filters } = route;
   const sagas = useSagaNames();
   const saga = sagaMeantBy(filters.saga, sagas.names);
-  const byStatus = filters.status === 'waitingForSignal' ? { waitingForSignal: true } : { status: filters.status };
-  const query = { ...byStatus, saga, partition: filters.partition, cursor: newer ?? cursor };
+  const narrowing = narrowingOf(filters, saga);
+  const query = { ...narrowing, ...tabFilterOf(filters.status), cursor: newer ?? cursor };
   const path = `executions${queryOf({ ...query, limit: PAGE_SIZE, brief: true })}`;
   const live = useLive<ListBody>(path);
   const { data } = live;
   const page = data ?? live.previous;
+  const counts = useLive<CountsBody>(`counts${queryOf(narrowing)}`, { period: 2_000 });
+  const pausing = usePausing(sagas.names.includes(saga) && saga, sagas.live.data?.paused ?? [], sagas.live.refresh);
 
   const isFirst = !cursor && !newer;
-  const toNewer = data?.newerCursor ? { ...filters, newer: data.newerCursor } : data && !isFirst && filters;
-  // A page that has emptied gives way to the one before it, and the newest page to the one that takes in arrivals.
-  const isSpent = !isFirst && data !== undefined && (data.executions.length === 0 || (!!newer && !data.newerCursor));
+  const toNewer = !!data?.newerCursor && { ...filters, newer: data.newerCursor };
+  // A page that has emptied gives way to the one before it. The newest gives way to the first page once it is full,
+  // since until then that would repeat rows.
+  const isNewestAndFull = !!newer && !toNewer && data?.executions.length === PAGE_SIZE;
+  const isSpent = !isFirst && (data?.executions.length === 0 || isNewestAndFull);
   useLayoutEffect(() => {
     if (isSpent) replaceRoute(newer ? filters : toNewer || filters);
     if (data) sagas.add(data.executions.map((execution) => execution.saga));
@@ -36,9 +44,14 @@ export function ListScreen({ route }: { route: Route }): VNode {
 
   return (
     <>
-      <Freshness of={live} />
-      <Heading title="Executions" />
-      <Filters filters={filters} saga={saga} names={sagas.names} />
+      <Freshness of={live} beside={{ counts, sagas: sagas.live }} />
+      <div class="title">
+        <Heading title="Executions" />
+        {pausing.button}
+        {OPTIONAL_ACTIONS.has('bulk') && <Bulk narrowing={narrowing} tab={filters.status} counts={counts.data} />}
+      </div>
+      {pausing.view}
+      <Filters filters={filters} counts={counts} names={sagas.names} />
       {page && page.executions.length > 0 ? (
         <Rows key={data ? path : 'previous'} executions={page.executions} isLoading={!data} onOpen={leave} />
       ) : data && !isSpent ? (
@@ -47,10 +60,7 @@ export function ListScreen({ route }: { route: Route }): VNode {
         <WithoutData problem={live.problem} />
       )}
       {(!isFirst || page?.cursor || page?.newerCursor) && (
-        <Pager
-          shown={data && path}
-          links={{ Newer: toNewer, Older: !!data?.cursor && { ...filters, cursor: data.cursor } }}
-        />
+        <Pager links={{ Newer: toNewer, Older: !!data?.cursor && { ...filters, cursor: data.cursor } }} />
       )}
     </>
   );
@@ -58,7 +68,7 @@ export function ListScreen({ route }: { route: Route }): VNode {
 
 function Nothing({ filters, names }: { filters: Route; names: readonly string[] }): VNode {
   const typed = filters.saga?.trim().toLowerCase();
-  if (!typed && !filters.status && !filters.partition) {
+  if (!Object.values(filters).some(Boolean)) {
     return (
       <Placeholder title="No executions yet">
         Submit one with <code>POST /executions</code>, and it appears here.

@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { SummaryBody } from '../../views/bodies.js';
+import { pathOf } from '../data/api.js';
+import { useLive } from '../data/useLive.js';
 import { Badge, elapsedText, Progress, Time } from '../parts/figures.js';
 import { whyStill } from '../parts/whyStill.js';
 import { linkTo } from '../route.js';
@@ -15,8 +17,10 @@ interface Props {
 }
 
 export function Rows({ executions, isLoading, onOpen }: Props): VNode {
-  // Under the pointer rows change, but none comes, goes or moves, so that a click opens the one that was aimed at.
-  const [isHeld, setHeld] = useState(false);
+  // Under the pointer or the keyboard, rows change, but none comes, goes or moves, so that the one aimed at is opened.
+  const [isPointedAt, setPointedAt] = useState(false);
+  const [hasFocus, setFocus] = useState(false);
+  const isHeld = isPointedAt || hasFocus;
   const shown = useRef(executions);
   const latest = (row: SummaryBody): SummaryBody => executions.find(({ id }) => id === row.id) ?? row;
   const rows = (shown.current = isHeld ? shown.current.map(latest) : executions);
@@ -34,19 +38,33 @@ export function Rows({ executions, isLoading, onOpen }: Props): VNode {
             ))}
           </tr>
         </thead>
-        <tbody onPointerOver={() => setHeld(true)} onPointerLeave={() => setHeld(false)}>
+        <tbody
+          onPointerOver={() => setPointedAt(true)}
+          onPointerLeave={() => setPointedAt(false)}
+          onFocusIn={({ currentTarget }) => setFocus(currentTarget.matches(':has(:focus-visible)'))}
+          onFocusOut={({ currentTarget, relatedTarget }) =>
+            setFocus(currentTarget.contains(relatedTarget as Node | null))
+          }
+        >
           {rows.map((execution) => (
-            <Row key={execution.id} execution={execution} onOpen={onOpen} />
+            <Row key={execution.id} listed={execution} isGone={!executions.includes(execution)} onOpen={onOpen} />
           ))}
         </tbody>
       </table>
-      {isBehind && <p class="held">The list has changed. It holds still under the pointer.</p>}
+      {isBehind && (
+        <p class="held">
+          The list has changed. It holds still {isPointedAt ? 'under the pointer' : 'while a row has the focus'}.
+        </p>
+      )}
     </>
   );
 }
 
-function Row({ execution, onOpen }: { execution: SummaryBody } & Pick<Props, 'onOpen'>): VNode {
-  const { id, saga, partition, createdAt } = execution;
+/** A row that is held though it has left the list is asked for by itself. */
+function Row({ listed, isGone, onOpen }: { listed: SummaryBody; isGone: boolean } & Pick<Props, 'onOpen'>): VNode {
+  const { id, saga, partition, createdAt } = listed;
+  const { data, problem } = useLive<SummaryBody>(isGone && pathOf(id));
+  const execution = data ?? listed;
   return (
     <tr>
       <td class="execution">
@@ -55,7 +73,13 @@ function Row({ execution, onOpen }: { execution: SummaryBody } & Pick<Props, 'on
         </a>
       </td>
       <td class="status">
-        <Badge of={execution} /> <small>{whyStill(execution)}</small>
+        {problem ? (
+          <small>It has left this list.</small>
+        ) : (
+          <>
+            <Badge of={execution} /> <small>{whyStill(execution)}</small>
+          </>
+        )}
       </td>
       <td class="progress">
         <Progress of={execution} />

@@ -8,7 +8,7 @@ import { Freshness, WithoutData } from '../parts/Freshness.js';
 import { Heading, Placeholder } from '../parts/messages.js';
 import { linkTo, queryOf, replaceRoute, type Route } from '../route.js';
 
-/** Finds out whether `text` is an id or a partition, and goes there. It stays only if it is both, or neither. */
+/** Finds out whether `text` is an id, a partition or the start of an id, and goes there. It stays if that is not clear. */
 export function SearchScreen({ text }: { text: string }): VNode {
   const live = useLive(text, { load: (signal) => find(text, signal) });
   const { data: found } = live;
@@ -30,7 +30,9 @@ export function SearchScreen({ text }: { text: string }): VNode {
           <a href={linkTo({ partition: text })}>List the partition</a>
         </Placeholder>
       ) : anId.accepts(text) ? (
-        <Placeholder title="Not found">No execution has this id or this partition. Capitals matter.</Placeholder>
+        <Placeholder title="Not found">
+          No execution has this partition, or an id that starts so. Capitals matter.
+        </Placeholder>
       ) : (
         <Placeholder title="Not valid">No id can look like this, and no execution has it as its partition.</Placeholder>
       )}
@@ -39,15 +41,18 @@ export function SearchScreen({ text }: { text: string }): VNode {
 }
 
 async function find(text: string, signal: AbortSignal): Promise<Answer<Route[]>> {
-  const [byId, byPartition] = await Promise.all([
+  const [byId, byPartition, byPrefix] = await Promise.all([
     anId.accepts(text) ? get(pathOf(text), signal) : undefined,
     get<ListBody>(`executions${queryOf({ partition: text, limit: 1, brief: true })}`, signal),
+    get<ListBody>(`executions${queryOf({ idPrefix: text, limit: 2, brief: true })}`, signal),
   ]);
   const found: Route[] = [];
   if (byId?.data) found.push({ id: text });
   if (byPartition.data?.executions.length) found.push({ partition: text });
   if (found.length > 0) return { data: found };
 
-  const problem = byId?.problem && !isRefusal(byId.problem) ? byId.problem : byPartition.problem;
-  return problem ? { problem } : { data: [] };
+  const problem = byId?.problem && !isRefusal(byId.problem) ? byId.problem : (byPartition.problem ?? byPrefix.problem);
+  if (problem) return { problem };
+  const [first, second] = byPrefix.data?.executions ?? [];
+  return { data: first ? [second ? { idPrefix: text } : { id: first.id }] : [] };
 }

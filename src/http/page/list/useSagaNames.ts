@@ -1,12 +1,14 @@
 import { useState } from 'preact/hooks';
-import { useLive } from '../data/useLive.js';
+import type { SagasBody } from '../../views/bodies.js';
+import { type Live, useLive } from '../data/useLive.js';
 
 /** The sagas that the server has, and those that rows have shown: an execution may outlive its saga. */
-export function useSagaNames(): { names: string[]; add: (names: string[]) => void } {
-  const { data } = useLive<{ sagas: string[] }>('sagas', { period: 30_000 });
+export function useSagaNames(): { live: Live<SagasBody>; names: string[]; add: (names: string[]) => void } {
+  const live = useLive<SagasBody>('sagas', { period: 5_000 });
   const [seen, setSeen] = useState<readonly string[]>([]);
   return {
-    names: [...new Set([...(data?.sagas ?? []), ...seen])].sort(),
+    live,
+    names: [...new Set([...(live.data?.sagas ?? []), ...seen])].sort(),
     add(names) {
       const fresh = names.filter((name) => !seen.includes(name));
       if (fresh.length > 0) setSeen([...seen, ...new Set(fresh)]);

@@ -15,13 +15,22 @@ const REFUSALS: Record<number, string> = {
 
 const troubleOf = ({ isLate }: Problem): string => (isLate ? 'No answer' : 'Disconnected');
 
+interface Props {
+  of: Omit<Live<unknown>, 'refresh'>;
+  /** What else the screen shows, by its name. Each is asked for by itself, and so may be old by itself. */
+  beside?: Record<string, Pick<Live<unknown>, 'problem'>>;
+}
+
+/** Whether a problem leaves data on the screen that is old. A refusal takes it away. */
+export function isOld({ problem }: Pick<Live<unknown>, 'problem'>): boolean {
+  return problem !== undefined && !isRefusal(problem);
+}
+
 /** Tells in the masthead how fresh a screen's data is, and keeps a notice in view while it is old. */
-export function Freshness({ of: { data, problem, receivedAt } }: { of: Omit<Live<unknown>, 'refresh'> }): VNode {
-  const [status, text] = problem
-    ? ['stuck', troubleOf(problem)]
-    : data
-      ? ['completed', 'Live']
-      : ['running', 'Loading'];
+export function Freshness({ of: { data, problem, receivedAt }, beside = {} }: Props): VNode {
+  const old = Object.keys(data && !problem ? beside : {}).filter((name) => isOld(beside[name] ?? {}));
+  const withData = old.length > 0 ? ['stuck', 'Partly live'] : ['completed', 'Live'];
+  const [status, text] = problem ? ['stuck', troubleOf(problem)] : data ? withData : ['running', 'Loading'];
   return (
     <>
       <Slot name="connection">
@@ -35,6 +44,11 @@ export function Freshness({ of: { data, problem, receivedAt } }: { of: Omit<Live
         {problem && receivedAt !== undefined && (
           <Notice status="stuck" title={`${text}.`}>
             {explain(problem)} This is how things stood at {moment(receivedAt)}. The page keeps trying.
+          </Notice>
+        )}
+        {old.length > 0 && (
+          <Notice status="stuck" title={`The ${old.join(' and the ')} may be old.`}>
+            The server does not give them. The page keeps trying.
           </Notice>
         )}
       </Slot>

@@ -2,7 +2,11 @@ import type { VNode } from 'preact';
 import type { SummaryBody } from '../../views/bodies.js';
 import { distance, duration, label, moment } from './format.js';
 
-export function Badge({ of: { status, cancelRequested } }: { of: SummaryBody }): VNode {
+export function Badge({
+  of: { status, cancelRequested },
+}: {
+  of: Pick<SummaryBody, 'status' | 'cancelRequested'>;
+}): VNode {
   const isCancelling = cancelRequested && (status === 'running' || status === 'pending');
   return (
     <span class="badge" data-status={status}>

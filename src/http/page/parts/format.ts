@@ -13,7 +13,7 @@ export function number(count: number): string {
 }
 
 /** The server counts no further. */
-const MAX_COUNT = 10_000;
+export const MAX_COUNT = 10_000;
 
 export function cappedCount(count: number): string {
   return count >= MAX_COUNT ? `${number(MAX_COUNT)}+` : number(count);
@@ -49,6 +49,13 @@ const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeS
 export function moment(at: number): string {
   const isToday = new Date(at).toDateString() === new Date().toDateString();
   return (isToday ? clock : calendar).format(at);
+}
+
+const zones = new Intl.DateTimeFormat(undefined, { timeZoneName: 'short' });
+
+/** The time zone in which {@link moment} tells this moment. */
+export function zoneOf(at: number): string | undefined {
+  return zones.formatToParts(at).find(({ type }) => type === 'timeZoneName')?.value;
 }
 
 /** Longer than a worker's poll takes, and than clocks commonly differ. */

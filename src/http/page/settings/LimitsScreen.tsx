@@ -37,9 +37,10 @@ function cellsOf(limit: LimitBody): Record<string, VNode> {
   };
 }
 
-function Use({ active, maxActive }: LimitBody): VNode {
+function Use({ active, maxActive, paused }: LimitBody): VNode {
+  if (paused) return <>Paused, with {cappedCount(active)} unfinished</>;
   if (maxActive === undefined) return <>{cappedCount(active)}</>;
-  if (maxActive === 0) return <>Paused, with {cappedCount(active)} to finish</>;
+  if (maxActive === 0) return <>None may start, with {cappedCount(active)} to finish</>;
   const text = `${cappedCount(active)} of ${number(maxActive)}`;
   return (
     <Bar name="Use" status={active < maxActive ? 'running' : 'stuck'} value={active} max={maxActive} text={text} />
