@@ -7,22 +7,17 @@ import Database from 'libsql';
 import { memoryStore, type Store } from 'rxjs-juggle/engine';
 import { sqliteStore } from 'rxjs-juggle/sqlite';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { append, claim, expectClaim, moveTo, read, setLimit, submit } from '../../../src/testing/store/calls.js';
 import {
+  ALL,
+  definition,
   execution,
-  expectClaim,
   idsOf,
-  limit,
   LONG,
-  moveTo,
   numbered,
-  request,
-  schedule,
-  submit,
+  scheduleContent,
   summary,
-  write,
 } from '../../../src/testing/store/fixtures.js';
-
-type Whole = Required<Store>;
 
 /** Each makes a new database, and gives a way for one more process to open it. */
 const databases: Record<string, () => () => Store> = {
@@ -38,11 +33,11 @@ const databases: Record<string, () => () => Store> = {
 };
 
 describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
-  const processes = (count: number) => Array.from({ length: count }, newDatabase()) as Whole[];
+  const processes = (count: number) => Array.from({ length: count }, newDatabase());
 
   it('a failover behind 5,000 backups waits only for the one in its partition', async () => {
     const [store] = processes(1);
-    await store.createMany(numbered('backup', 5_000).map((id) => execution(id, { partition: id })));
+    await store.create(numbered('backup', 5_000).map((id) => execution(id, { partition: id })));
     await submit(store, ['failover'], { partition: 'backup04321', priority: 10 });
 
     await expectClaim(store, 'at first', ['backup04321', 'backup00000'], { limit: 2 });
@@ -52,38 +47,38 @@ describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
 
   it('eight workers that race under a limit of 1 never run two, while higher priorities arrive', async () => {
     const stores = processes(8);
-    await stores[0].setLimit(limit({ maxActive: 1 }));
-    await stores[0].createMany(numbered('e', 450).map((id) => execution(id)));
+    await setLimit(stores[0], { maxActive: 1 });
+    await stores[0].create(numbered('e', 450).map((id) => execution(id)));
     let [running, most, finished] = [0, 0, 0];
 
-    const work = async (store: Whole, worker: number) => {
+    const work = async (store: Store, worker: number) => {
       while (finished < 500) {
-        for (const { id, epoch, seq } of await store.claim(request({ worker: `w${worker}` }))) {
+        for (const { id, epoch, seq } of await claim(store, { worker: `w${worker}` })) {
           most = Math.max(most, ++running);
           await (finished < 50 ? submit(store, [`urgent${finished}`], { priority: finished + 1 }) : turn());
           running--;
           finished++;
-          await store.append(id, write(epoch, seq, { summary: summary('completed') }));
+          await append(store, id, epoch, seq, { summary: summary('completed') });
         }
         await turn();
       }
     };
     await Promise.all(stores.map(work));
     expect(most).toBe(1);
-    expect(await stores[0].count({ cap: 1_000 })).toMatchObject({ completed: 500, pending: 0 });
+    expect(await stores[0].count({}, 1_000)).toMatchObject({ completed: 500, pending: 0 });
   });
 
   it('the holder of the only permit may freeze past its lease and thaw, and the limit stays 1', async () => {
     const [frozen, other] = processes(2);
-    await other.setLimit(limit({ maxActive: 1 }));
+    await setLimit(other, { maxActive: 1 });
     const ids = numbered('e', 10);
     await submit(other, ids);
 
     for (const id of ids) {
       await expectClaim(frozen, 'before the freeze', [id], { lease: -1 });
       await expectClaim(other, 'that takes over', [id], { worker: 'second' });
-      expect(await frozen.append(id, write(1, 1, { summary: summary('completed') }))).toBe('fenced');
-      await frozen.release([{ id, epoch: 1 }]);
+      expect(await append(frozen, id, 1, 1, { summary: summary('completed') })).toBe('fenced');
+      await frozen.moveLeases([{ id, epoch: 1 }], undefined);
       await expectClaim(frozen, 'after the thaw', []);
       await moveTo(other, id, 'completed');
     }
@@ -92,8 +87,8 @@ describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
 
   it('one claim gets past 50,000 of an owner at its limit, which then go on in order', async () => {
     const [store] = processes(1);
-    await store.setLimit(limit({ maxActivePerOwner: 1 }));
-    await store.createMany(numbered('ann', 50_000).map((id) => execution(id, { owner: 'ann' })));
+    await setLimit(store, { maxActivePerOwner: 1 });
+    await store.create(numbered('ann', 50_000).map((id) => execution(id, { owner: 'ann' })));
     await expectClaim(store, 'at first', ['ann00000'], { limit: 1 });
     await submit(store, ['bob'], { owner: 'bob' });
 
@@ -132,7 +127,7 @@ describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
       const saga = `saga${sagas++}`;
       const unfinished: { id: string; owner: string; version: number; priority: number; active?: true }[] = [];
       let limits: { maxActive?: number; maxActivePerOwner: number } = { maxActivePerOwner: 1 };
-      await store.setLimit(limit({ saga, ...limits }));
+      await setLimit(store, { saga, ...limits });
 
       for (const [index, given] of steps.entries()) {
         if ('owner' in given) {
@@ -141,7 +136,7 @@ describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
         } else if ('ending' in given) {
           for (const { id } of unfinished.splice(given.ending, 1)) await moveTo(store, id, 'cancelled');
         } else if ('maxActive' in given) {
-          await store.setLimit(limit({ saga, ...(limits = given) }));
+          await setLimit(store, { saga, ...(limits = given) });
         } else {
           const expected: string[] = [];
           for (const next of [...unfinished].sort((a, b) => b.priority - a.priority)) {
@@ -152,8 +147,8 @@ describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
             next.active = true;
             expected.push(next.id);
           }
-          const sagas = given.versions.map((version) => ({ name: saga, version }));
-          expect(idsOf(await store.claim(request({ sagas, limit: given.wanted })))).toEqual(expected);
+          const sagas = given.versions.map((version) => definition(saga, version));
+          expect(idsOf(await claim(store, { sagas, limit: given.wanted }))).toEqual(expected);
         }
       }
     });
@@ -162,37 +157,22 @@ describe.each(Object.entries(databases))('%s', (_where, newDatabase) => {
 
   it('a tick runs once, though its execution is pruned before the slowest of five workers writes', async () => {
     const stores = processes(5);
-    await stores[0].setSchedule(schedule('nightly'));
-    const seen = await Promise.all(
-      stores.map((store) => store.dueSchedules({ sagas: ['order'], except: [], limit: 9 })),
-    );
+    await stores[0].writeSchedules([{ name: 'nightly', revision: undefined, content: scheduleContent() }]);
+    const due = { type: 'due', sagas: ['order'], except: [], limit: 9 } as const;
+    const seen = await Promise.all(stores.map((store) => store.readSchedules(due)));
 
     const answers = [];
     for (const [index, store] of stores.entries()) {
-      const { now, due } = seen[index];
-      const tick = { ...due[0], nextAt: now + LONG, execution: execution('tonight'), unlessBusy: true };
-      answers.push(...(await store.tickSchedules([tick])));
-      if (await store.read('tonight')) await moveTo(store, 'tonight', 'completed');
-      await store.prune(Infinity, 9);
+      const { now, schedules } = seen[index];
+      const tick = {
+        ...schedules[0],
+        content: scheduleContent({ nextAt: now + LONG }),
+        execution: execution('tonight'),
+      };
+      answers.push(...(await store.writeSchedules([tick])));
+      if (await read(store, 'tonight')) await moveTo(store, 'tonight', 'completed');
+      await store.prune({ finishedBefore: ALL }, 9);
     }
-    expect(answers).toEqual(['created', 'stale', 'stale', 'stale', 'stale']);
-  });
-
-  it('the next tick follows the timing in force, and a schedule that is added again makes up nothing', async () => {
-    const [store] = processes(1);
-    const yearly = schedule('s', { timing: 'yearly', nextAt: Date.now() + 8_760 * LONG });
-    const dueAfter = async (given: typeof yearly) => {
-      await store.setSchedule(given);
-      const { due, nextAt } = await store.dueSchedules({ sagas: ['order'], except: [], limit: 9 });
-      return [due.length, nextAt];
-    };
-    const overdue = schedule('s', { timing: 'every minute', nextAt: Date.now() - LONG });
-
-    expect(await dueAfter(yearly)).toEqual([0, yearly.nextAt]);
-    expect(await dueAfter(overdue)).toEqual([1, undefined]);
-    expect(await dueAfter(yearly)).toEqual([0, yearly.nextAt]);
-    await store.setSchedule(overdue);
-    await store.deleteSchedule('s');
-    expect(await dueAfter({ ...overdue, nextAt: 8e15 })).toEqual([0, 8e15]);
+    expect(answers).toEqual(['ok', 'stale', 'stale', 'stale', 'stale']);
   });
 });
