@@ -1,5 +1,6 @@
-import { defineSaga } from 'rxjs-juggle';
-import { createEngine, type Engine, memoryStore } from 'rxjs-juggle/engine';
+import { lastValueFrom } from 'rxjs';
+import { consumeQueue, defineSaga, juggleFrom } from 'rxjs-juggle';
+import { createEngine, type Ending, type Engine, memoryStore } from 'rxjs-juggle/engine';
 import { describe, expectTypeOf, it } from 'vitest';
 import { z } from 'zod';
 
@@ -56,5 +57,18 @@ describe('history', () => {
       if (event.type === 'signalled') expectTypeOf(event.step).toEqualTypeOf<string>();
       if (event.type === 'stepCompleted') expectTypeOf(event).not.toHaveProperty('output');
     }
+  });
+});
+
+describe('pause, listAll and endings', () => {
+  it('are typed for the operators that take them', async () => {
+    // @ts-expect-error no such saga
+    void engine.pause('refund');
+    const ids = juggleFrom(engine.listAll({ labels: { region: 'eu' } }), async ({ id }) => id, { maxConcurrent: 1 });
+    expectTypeOf(await lastValueFrom(ids)).toEqualTypeOf<string>();
+    consumeQueue(await engine.endings('billing'), {
+      maxConcurrent: 1,
+      process: ({ ending }) => expectTypeOf(ending).toEqualTypeOf<Ending>(),
+    });
   });
 });

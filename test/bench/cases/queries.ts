@@ -61,7 +61,7 @@ const calls: Record<string, (on: Filled) => Promise<unknown>> = {
   'list waiting for a signal, by saga': listing({ waitingForSignal: true, saga: 'refund' }),
   'list not waiting for a signal': listing({ waitingForSignal: false }),
   'list by several statuses': listing({ status: ['failed', 'stuck'] }),
-  'list by the start of an id': listing({ idPrefix: 'e1' }),
+  'list by the start of many old ids': listing({ idPrefix: 'e1' }),
   'list by the start of a rare id': async ({ engine }) =>
     assert.equal((await engine.list({ idPrefix: 'tol' })).executions.length, 1),
   'list created after': listing({ createdAfter: 400 }),
