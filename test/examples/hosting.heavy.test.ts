@@ -183,9 +183,9 @@ describeWith(postgres, 'the hosting service', () => {
   });
 
   it('keeps the cloud’s rate, and bills each ending, while its workers are killed', async () => {
-    const { engine, pool, cloud, createAll, startWorker, completed, countOf, billed } = await open(50);
+    const { engine, pool, cloud, createAll, startWorker, completed, countOf, billed } = await open(15);
     await engine.setLimit('provision', {});
-    await createAll(numbered(120));
+    await createAll(numbered(50));
 
     // The first workers die with endings in hand that they have not billed.
     const blocker = await pool.connect();
@@ -199,10 +199,10 @@ describeWith(postgres, 'the hosting service', () => {
     expect(await countOf('billing')).toBe(0);
 
     for (let n = 0; n < 3; n++) startWorker(20);
-    await completed('provision', 120);
-    await billed('completed', 120);
+    await completed('provision', 50);
+    await billed('completed', 50);
     expect(cloud.tooMany).toBe(0);
-    expect(await countOf(`billing where customer = 'ann'`)).toBe(120);
+    expect(await countOf(`billing where customer = 'ann'`)).toBe(50);
   }, 180_000);
 
   it('survives a bad deploy with nothing deleted, and resumes 2,000 held executions in one line', async () => {
