@@ -1,12 +1,16 @@
 /** What each call of a {@link Codec} is told. */
 export interface CodecContext {
-  /** Names the place where the bytes are stored, and is the same when they are decoded. Opaque. */
+  /** Names where the bytes are stored, and is the same when they are decoded. Bind them to it, as additional data. */
   readonly scope: string;
 }
 
 /**
  * Transforms each input, output, item, signal value, note and error on its way to the store, and back.
- * {@link aesGcm} is one. `decode` throws if it cannot give back exactly what `encode` was given.
+ * {@link aesGcm} is one. `decode` throws if it cannot give back exactly what `encode` was given, with a message that
+ * names the key and never the value.
+ *
+ * A codec is often called for many records at once, and must answer within half of `storeTimeout`. If `encode` fails,
+ * that counts as a failure of the store: a worker repeats the write, and `submit` rejects.
  */
 export interface Codec {
   readonly encode: (bytes: Uint8Array, context: CodecContext) => Uint8Array | PromiseLike<Uint8Array>;

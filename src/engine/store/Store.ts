@@ -42,6 +42,12 @@ export type StoreChange =
  * - The engine makes many small calls at once, so a store does well to commit them together.
  * - Spans are milliseconds on the store's clock, and moments are epoch milliseconds.
  *
+ * Three races are easy to miss:
+ *
+ * - Check a write's fence in the write itself, never in a read before it.
+ * - Read a claim's log after locking the execution. Otherwise it may lack the last holder's final write.
+ * - A create can meet the ending of the execution before it in its partition. One of the two has to see the other.
+ *
  * @experimental A later release may change this interface. The stores of this package will follow it.
  */
 export interface Store {
