@@ -26,13 +26,14 @@ interface Holder {
 }
 
 /** Stores the drafts whose ids are new, all or none, and gives an execution for each draft. */
-export async function storeDrafts(context: EngineContext, call: Submitting): Promise<DurableExecution[]> {
+export function storeDrafts(context: EngineContext, call: Submitting): Promise<DurableExecution[]> {
   const { drafts, transaction, since } = call;
   if (transaction) return createUnknown(context, call, transaction.create);
-  const create: Store['create'] = (executions) => context.callForUser((store) => store.create(executions));
-  const executions = await context.inTurn(sizeOfDrafts(drafts), since, () => createUnknown(context, call, create));
-  context.announce({ type: 'claimable' });
-  return executions;
+  return context.inTurn(sizeOfDrafts(drafts), since, async () => {
+    const executions = await createUnknown(context, call, (all) => context.callForUser((store) => store.create(all)));
+    context.announce({ type: 'claimable' });
+    return executions;
+  });
 }
 
 export function sizeOfDrafts(drafts: readonly Draft[]): number {

@@ -5,7 +5,7 @@ import { type Draft, toDraft } from './draft.js';
 import type { SubmitInOrder } from './submitInOrder.js';
 
 /** The engine's `submit`. */
-export async function submit(
+export function submit(
   context: EngineContext,
   submitInOrder: SubmitInOrder,
   saga: string,

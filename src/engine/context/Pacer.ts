@@ -32,14 +32,9 @@ export class Pacer {
   }
 
   /** Runs `work` in its turn, which lasts until its promise settles. */
-  async run<T>(size: number, work: () => Promise<T>): Promise<T> {
+  run<T>(size: number, work: () => Promise<T>): Promise<T> {
     const turn = turnOf(size);
-    await new Promise<void>((start) => this.#enter(turn, start));
-    try {
-      return await work();
-    } finally {
-      this.#leave(turn);
-    }
+    return new Promise((resolve) => this.#enter(turn, () => resolve(work().finally(() => this.#leave(turn)))));
   }
 
   /** Subscribes to `work` in its turn, which lasts as long as the subscription. */

@@ -11,9 +11,9 @@ export function checkArgument(argument: string, value: unknown, { expected, acce
 /** Checks that `options` is an object, and each option that it gives against its rule. */
 export function checkOptionalArguments(options: unknown, rules: Readonly<Record<string, Rule>>): void {
   checkArgument('options', options, anObject);
-  for (const [name, expected] of Object.entries(rules)) {
+  for (const name in rules) {
     const value = (options as Record<string, unknown>)[name];
-    if (value !== undefined) checkArgument(name, value, expected);
+    if (value !== undefined) checkArgument(name, value, rules[name] as Rule);
   }
 }
 
