@@ -1,5 +1,6 @@
 import type { Plan, PlannedNode } from '../../../operators/saga/definition/Plan.js';
-import { pathTo } from '../../../operators/saga/state/paths.js';
+import { nodesIn, pathTo } from '../../../operators/saga/state/paths.js';
+import type { Branch } from '../../../operators/saga/state/state.js';
 
 /** The nodes of a definition at every depth. A path here has no numbers of items: `replicas/create`. */
 export interface NodePaths {
@@ -17,6 +18,17 @@ export function nodePathsOf(plan: Plan): NodePaths {
   const found = known.get(plan) ?? collect(plan);
   known.set(plan, found);
   return found;
+}
+
+/** The paths of the nodes that a log has named, which a deploy may have added to since its submission. */
+export function pathsIn(branch: Branch, around?: string, paths = new Set<string>()): Set<string> {
+  for (const { name, body } of nodesIn(branch, undefined)) {
+    const isItem = !branch.setup.positions;
+    const path = isItem ? around : pathTo(around, name);
+    if (path !== undefined) paths.add(path);
+    if (body) pathsIn(body, path, paths);
+  }
+  return paths;
 }
 
 function collect(root: Plan): NodePaths {

@@ -10,7 +10,7 @@ import { FEW_PATHS } from '../../../operators/saga/state/waits.js';
 import { ActionLoop } from '../../../operators/support/ActionLoop.js';
 import { describeError } from '../../../operators/support/check.js';
 import type { EngineContext } from '../context/EngineContext.js';
-import { nodePathsOf } from '../context/nodePaths.js';
+import { nodePathsOf, pathsIn } from '../context/nodePaths.js';
 import { traceClaim } from '../context/telemetry.js';
 import type { WorkEvent } from '../contract/Work.js';
 import { isLarge, withLazy, withValue } from '../encoding/shownValues.js';
@@ -87,13 +87,14 @@ export class ClaimSession {
     if (signals.damage) return this.#declareStuck(signals.damage, 'unreadable', signals.damage.message);
 
     const { lacking, shape } = nodePathsOf(plan);
-    const lacks = lacking([...log.state.setup.steps, ...(log.nested ?? [])]).slice(0, FEW_PATHS);
+    const isWake = wakes(held, shape);
+    const lacks = isWake ? [] : lacking([...pathsIn(log.state, undefined, new Set(log.nested))]).slice(0, FEW_PATHS);
     if (lacks.length > 0) {
       emit({ type: 'executionDeclined', at: context.scheduler.now(), executionIds: [held.id], lacks });
       return declining(held, shape, lacks);
     }
 
-    const misfit = wakes(held, shape) ? undefined : definitionChange(plan, log.state);
+    const misfit = isWake ? undefined : definitionChange(plan, log.state);
     if (misfit) return this.#declareStuck(log, 'definitionChanged', `Saga "${plan.name}" has changed: ${misfit}`);
     if (this.#crashLoop) return this.#declareStuck(log, 'crashLoop', this.#crashLoop);
 

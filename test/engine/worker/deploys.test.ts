@@ -49,16 +49,21 @@ describe.each<[string, (saga: any) => any, string, string]>([
   });
 });
 
-it('an old worker leaves an execution that a new one has run a new step of', async () => {
+it.each<[string, (saga: any) => any, string]>([
+  ['a saga', (saga) => saga, ''],
+  ['a child', (saga) => job().child('n', { saga, input: () => 1 }), 'n/'],
+  ['an item', (saga) => job().each('n', { saga, items: () => [1] }), 'n/'],
+])('an old worker leaves an execution in which a new one has run a new step of %s', async (_, wrap, within) => {
   const site = new Site();
-  await site.boot({}, { sagas: [steps(site, 'awb')] }).submit('x');
-  const next = site.start(steps(site, 'afwb'));
+  await site.boot({}, { sagas: [wrap(steps(site, 'awb'))] }).submit('x');
+  const next = site.start(wrap(steps(site, 'afwb')));
   await site.run();
   next.kill();
-  site.start(steps(site, 'awb'));
-  await site.client.signal('x', 'w');
+  site.start(wrap(steps(site, 'awb')));
+  await site.client.signal('x', (await site.get()).waitingFor[0]);
   await site.run(MINUTE);
-  expect(await site.get()).toMatchObject({ status: 'running', blockedBy: { type: 'definition', lacks: ['f'] } });
+  const blockedBy = { type: 'definition', lacks: [`${within}f`] };
+  expect(await site.get()).toMatchObject({ status: 'running', blockedBy });
 });
 
 it('naming a container as removed covers what was in it', async () => {
