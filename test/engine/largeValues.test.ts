@@ -85,6 +85,16 @@ describe('concurrent submits', () => {
   });
 });
 
+it('large signals reach the store two at a time, and small ones past them', async () => {
+  const world = new World();
+  const host = await world.boot({}, { sagas: [defineSaga('job').waitFor('w')] }).submit(...idsUpTo(8));
+  const calls = slowDown(host, 'signal', ([[{ value }]]) => value.length > 1_000);
+  const sent: string[] = [];
+  for (const id of idsUpTo(8)) void host.engine.signal(id, 'w', id === 'x7' ? 0 : MEGABYTE).then(() => sent.push(id));
+  await world.run(100);
+  expect([calls.most, sent]).toEqual([2, ['x7', ...idsUpTo(7)]]);
+});
+
 describe('a worker', () => {
   async function backlog(input: unknown, result: (context: any) => unknown) {
     const world = new World();

@@ -3,14 +3,16 @@ import { checkOpen, otherValueError, parseSignal } from '../../../operators/saga
 import type { Plan } from '../../../operators/saga/definition/Plan.js';
 import { ConflictError } from '../../../operators/saga/events/ConflictError.js';
 import { nodeAt } from '../../../operators/saga/state/paths.js';
+import { steadyNow } from '../../../operators/support/timers.js';
 import { type Catalog, UnknownSagaError } from '../context/Catalog.js';
 import type { EngineContext } from '../context/EngineContext.js';
+import { LIGHT } from '../context/Pacer.js';
 import { anId, checkArgument } from '../contract/arguments.js';
 import { NotFoundError } from '../contract/NotFoundError.js';
 import { isSameValue } from '../encoding/isSameValue.js';
-import { encodeValue } from '../encoding/valueEncoding.js';
+import { type Encoded, encodeValue } from '../encoding/valueEncoding.js';
 import { UnstorableValueError } from '../encoding/valueLimits.js';
-import type { Known } from '../log/Known.js';
+import type { Known, KnownWithSignals } from '../log/Known.js';
 import { encodeSignal } from '../log/records.js';
 import type { Replayed } from '../log/replay.js';
 import { MAX_SIZE } from '../log/sizes.js';
@@ -30,35 +32,36 @@ export async function signal(
   given: unknown,
   saga?: string,
 ): Promise<void> {
-  const { catalog, callForUser, announce, scheduler } = context;
   checkArgument('id', id, anId);
-  let known = await load(context, id);
+  const since = steadyNow(context.scheduler);
+  const known = await load(context, id);
   if (saga !== undefined && known.stored.saga !== saga) throw new NotFoundError(id);
-  const parsed = await parseSignal(planFor(catalog, known, path), path, given);
-  const what = `The signal for "${path}"`;
-  const value = encodeValue(parsed.value, what);
+  const parsed = await parseSignal(planFor(context.catalog, known, path), path, given);
+  const value = encodeValue(parsed.value, `The signal for "${path}"`);
+  if (value.size <= LIGHT) return deliver(context, known, path, value);
+  return context.inTurn(value.size, since, async () => deliver(context, await load(context, id), path, value));
+}
 
-  for (; ; known = await load(context, id)) {
-    const { stored, log, signals } = known;
-    const first = signals.values.get(path);
-    if (first && isSameValue(first, value)) return;
-    if (first) throw otherValueError(path);
+async function deliver(context: EngineContext, known: KnownWithSignals, path: string, value: Encoded): Promise<void> {
+  const { callForUser, announce, scheduler } = context;
+  const { stored, log, signals } = known;
+  const { id } = stored;
+  const first = signals.values.get(path);
+  if (first && isSameValue(first, value)) return;
+  if (first) throw otherValueError(path);
 
-    if (log instanceof Error) throw new ConflictError(log.message);
-    if (signals.damage) throw new ConflictError(signals.damage.message);
-    checkOpen(log.state, path, stored.cancelRequested, scheduler.now());
-    const text = encodeSignal(value, scheduler.now());
-    const message = { type: 'signal', id, path, value: text, seenSeq: stored.seq, maxSize: roomFor(log) } as const;
-    const [answer] = await callForUser((store) => store.send([message]));
-    if (answer === 'ok') break;
-    if (answer === 'unsealed') throw new UnsealedError();
-    if (answer === 'full') {
-      throw new UnstorableValueError(
-        `${what} cannot be stored: execution ${id} would pass its limit of 64 MiB`,
-        'size',
-      );
-    }
+  if (log instanceof Error) throw new ConflictError(log.message);
+  if (signals.damage) throw new ConflictError(signals.damage.message);
+  checkOpen(log.state, path, stored.cancelRequested, scheduler.now());
+  const text = encodeSignal(value, scheduler.now());
+  const message = { type: 'signal', id, path, value: text, seenSeq: stored.seq, maxSize: roomFor(log) } as const;
+  const [answer] = await callForUser((store) => store.send([message]));
+  if (answer === 'unsealed') throw new UnsealedError();
+  if (answer === 'full') {
+    const why = `execution ${id} would pass its limit of 64 MiB`;
+    throw new UnstorableValueError(`The signal for "${path}" cannot be stored: ${why}`, 'size');
   }
+  if (answer !== 'ok') return deliver(context, await load(context, id), path, value);
   announce({ type: 'sent', id });
   announce({ type: 'claimable' });
 }

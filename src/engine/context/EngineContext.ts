@@ -47,7 +47,7 @@ export interface EngineContext extends EngineSettings {
   /** Reads and folds one execution on a user's behalf. */
   readonly readForUser: (id: string) => Promise<KnownWithSignals | undefined>;
   /**
-   * Runs a submission of `size` bytes, which has waited `since` then, once those before it leave room. It is not for
+   * Runs a submission or signal of `size` bytes, which has waited `since` then, once those before it leave room. It is not for
    * one inside a user's transaction, which the others may be waiting for.
    */
   readonly inTurn: <T>(size: number, since: number, submit: () => Promise<T>) => Promise<T>;
