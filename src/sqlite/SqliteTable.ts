@@ -1,3 +1,4 @@
+import { toInteger } from '../engine/store/sql/toInteger.js';
 import type { AnyRow, TableName } from '../engine/store/tables/schema.js';
 import {
   answered,
@@ -8,7 +9,7 @@ import {
   type Scan,
   type Table,
 } from '../engine/store/tables/Table.js';
-import { type Connection, toLimit, type Value } from './database.js';
+import { type Connection, type Value } from './database.js';
 import { type ColumnType, indexNameOf, type Layout, LAYOUTS, toOrder, toSnakeCase } from './layout.js';
 
 interface Column {
@@ -82,7 +83,7 @@ export class SqliteTable implements Table<AnyRow> {
   scan(index: string, scan: Scan = {}): Operation<AnyRow[]> {
     const { from, values } = this.#within(index, scan);
     const order = this.#indexes[index]?.[scan.backwards ? 'backwards' : 'forwards'];
-    return answered(this.select(`${from} order by ${order} limit ?`, [...values, toLimit(scan.limit)]));
+    return answered(this.select(`${from} order by ${order} limit ?`, [...values, toInteger(scan.limit)]));
   }
 
   count(index: string, range: Range): Operation<number> {

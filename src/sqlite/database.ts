@@ -32,11 +32,6 @@ export interface Connection {
   readonly number: (sql: string, ...values: Value[]) => number;
 }
 
-/** Makes any number fit for `limit`. */
-export function toLimit(count = Infinity): number {
-  return Math.max(0, Math.min(Math.floor(count), Number.MAX_SAFE_INTEGER));
-}
-
 /** How long a call keeps trying while another transaction is in its way, in ms. */
 const BUSY_DEADLINE = 30_000;
 const LONGEST_PAUSE = 16;

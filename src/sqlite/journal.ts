@@ -15,7 +15,7 @@ const LAST_AFFECTED_LINE = 51;
 /** The least time between two checkpoints, in ms. */
 const CHECKPOINT_PERIOD = 1_000;
 
-export function hasWalResetBug(version: string): boolean {
+function hasWalResetBug(version: string): boolean {
   const [major = 0, line = 0, patch = 0] = version.split('.').map(Number);
   return major === 3 && line <= LAST_AFFECTED_LINE && patch < (FIXED_FROM[line] ?? Infinity);
 }

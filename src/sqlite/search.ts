@@ -1,8 +1,9 @@
+import { toInteger } from '../engine/store/sql/toInteger.js';
 import type { Filter } from '../engine/store/Store.js';
 import type { Entry } from '../engine/store/tables/Entry.js';
 import { EQUAL, type Search, statesOf } from '../engine/store/tables/search.js';
 import { answered } from '../engine/store/tables/Table.js';
-import { type Connection, toLimit, type Value } from './database.js';
+import { type Connection, type Value } from './database.js';
 import { FINISHED, LAYOUTS, toSnakeCase } from './layout.js';
 import { type SqliteTable, toValue } from './SqliteTable.js';
 
@@ -49,17 +50,17 @@ export function sqlSearch(db: Connection, executions: SqliteTable): Search {
     page(filter, { before = Infinity, after, limit }) {
       const [sql, ...values] = positionsOf(filter, [['position > ? and position < ?', after ?? 0, before]]);
       const order = after === undefined ? 'desc' : 'asc';
-      return answered(entriesAt([`${sql} order by 1 ${order} limit ?`, ...values, toLimit(limit)]));
+      return answered(entriesAt([`${sql} order by 1 ${order} limit ?`, ...values, toInteger(limit)]));
     },
     count(filter, status, cap) {
       const [sql, ...values] = positionsOf({ ...filter, status: [status] }, []);
-      return answered(db.number(`select count(*) from (${sql} limit ?)`, ...values, toLimit(cap)));
+      return answered(db.number(`select count(*) from (${sql} limit ?)`, ...values, toInteger(cap)));
     },
     finished(filter, limit) {
       const index = `juggle_executions_finished${filter.saga === undefined ? '' : '_by_saga'}`;
       const [where, ...values] = join(conditionsOf(filter), ' and ');
       const sql = `select position from ${TABLE} indexed by ${index} where ${where} limit ?`;
-      return answered(entriesAt([sql, ...values, toLimit(limit)]));
+      return answered(entriesAt([sql, ...values, toInteger(limit)]));
     },
   };
 }

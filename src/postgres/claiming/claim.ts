@@ -1,8 +1,9 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import { type ClaimAnswer, type ClaimRequest, SUSPECT_TAKEOVERS } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
 import type { Hinting } from '../hints/Hint.js';
 import { RANK, READY, STARTED, UNSTARTED } from '../sql/conditions.js';
-import { arrayTable, ENTRY_POINT, NOW, toInteger } from '../sql/language.js';
+import { arrayTable, ENTRY_POINT, NOW } from '../sql/language.js';
 import { lock } from '../sql/locks.js';
 import { STORED_COLUMNS, type StoredRow, toStored, wholeLog } from '../sql/rows.js';
 import type { Floors, Range } from './Floors.js';

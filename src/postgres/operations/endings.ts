@@ -1,6 +1,7 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { EndingReceipt, EndingsRequest, StoredEnding } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
-import { arrayTable, ENTRY_POINT, HELPER, lookUp, NOW, toInteger } from '../sql/language.js';
+import { arrayTable, ENTRY_POINT, HELPER, lookUp, NOW } from '../sql/language.js';
 import { lock } from '../sql/locks.js';
 
 /** Tells limits and subscriptions that these executions have just ended, and gives hints. */

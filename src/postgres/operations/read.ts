@@ -1,6 +1,7 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { LogRange, Store } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
-import { arrayTable, ENTRY_POINT, NOW, toInteger } from '../sql/language.js';
+import { arrayTable, ENTRY_POINT, NOW } from '../sql/language.js';
 import { STORED_COLUMNS, type StoredRow, toStored } from '../sql/rows.js';
 
 /** The contract asks for a minute after each read, and the flag is renewed before less than that is left. */

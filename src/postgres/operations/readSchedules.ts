@@ -1,6 +1,7 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { FoundSchedules, ScheduleQuery, StoredSchedule } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
-import { ENTRY_POINT, NOW, toInteger } from '../sql/language.js';
+import { ENTRY_POINT, NOW } from '../sql/language.js';
 
 export const READ_SCHEDULES_FUNCTION = `
 create or replace function juggle_read_schedules(query jsonb, wanted bigint) returns json stable ${ENTRY_POINT} as $$

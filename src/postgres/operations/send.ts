@@ -1,9 +1,10 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { Message, SendAnswer } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
 import type { Hinting } from '../hints/Hint.js';
 import { FINISHED } from '../sql/conditions.js';
 import { IS_SEALED } from '../sql/flags.js';
-import { ENTRY_POINT, HELPER, toInteger } from '../sql/language.js';
+import { ENTRY_POINT, HELPER } from '../sql/language.js';
 
 /** The answer to a message that has changed an execution. */
 const DELIVERED = `

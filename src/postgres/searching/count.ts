@@ -1,8 +1,8 @@
 import type { ExecutionStatus } from '../../../operators/saga/events/Execution.js';
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { Filter } from '../../engine/store/Store.js';
 import { byStatus } from '../../engine/store/storeRules.js';
 import type { Context } from '../Context.js';
-import { toInteger } from '../sql/language.js';
 import { choosePath } from './choosePath.js';
 import { matches, statusesOf } from './matches.js';
 import { Query } from './Query.js';

@@ -1,6 +1,6 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { Filter, ListedExecution, Page } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
-import { toInteger } from '../sql/language.js';
 import { LISTED_COLUMNS, type ListedRow, toListed } from '../sql/rows.js';
 import { choosePath } from './choosePath.js';
 import { matches } from './matches.js';

@@ -1,6 +1,6 @@
+import { toInteger } from '../../engine/store/sql/toInteger.js';
 import type { Filter } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
-import { toInteger } from '../sql/language.js';
 import { choosePath } from './choosePath.js';
 import { matches } from './matches.js';
 import { Query } from './Query.js';

@@ -18,11 +18,6 @@ export function lookUp(key: string, value: string): string {
   return `${key} = any(array[${value}])`;
 }
 
-/** Makes any number fit where SQL takes a whole one, such as `limit`. */
-export function toInteger(value: number): number {
-  return Math.max(0, Math.min(Math.floor(value), Number.MAX_SAFE_INTEGER));
-}
-
 /** A table that a function takes as one array for each column, which the server reads quicker than JSON. */
 export interface ArrayTable<Row> {
   /** The function's parameters. That of the column `id` is `given_id`. */

@@ -13,15 +13,7 @@ const BARE = new RegExp(`^\\{"v":\\d+(?:,(?:${BARE_FIELD}))+\\}$`);
 export const LISTED_FIELDS: readonly string[] = ['v', 'percent', 'startedAt', 'reason', 'wakeAt', 'waitingFor'];
 
 /** The same, of a schedule's detail. */
-export const SCHEDULE_FIELDS: readonly string[] = [
-  'v',
-  'cron',
-  'timezone',
-  'overlap',
-  'partition',
-  'priority',
-  'labels',
-];
+export const SCHEDULE_FIELDS: readonly string[] = ['v', 'overlap', 'partition', 'priority', 'labels'];
 
 /** Whether a record or a detail has only bare fields. Most do, and a call of WebCrypto costs more than storing one. */
 export function isBare(json: string): boolean {
