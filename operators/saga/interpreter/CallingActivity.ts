@@ -10,7 +10,7 @@ import { unsubscribeQuietly } from '../../support/teardown.js';
 import type { PlannedNode } from '../definition/Plan.js';
 import type { StepContext } from '../definition/Step.js';
 import type { Fact } from '../events/SagaEvent.js';
-import type { Draft } from '../state/state.js';
+import type { Draft, NextRetry } from '../state/state.js';
 import { Activity } from './Activity.js';
 import { fieldsOf } from './ask.js';
 import type { Aborting } from './Host.js';
@@ -30,8 +30,8 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   abstract call(attempt: Attempt): unknown;
   protected abstract callbackEnded(outcome: FinalOutcome, attempt: number): void;
 
-  /** The fact that attempt number `next` is to follow `error`. Without one, retries leave no trace in the log. */
-  protected retryFact?(error: unknown, next: number): Extract<Fact, { readonly attempt: number }>;
+  /** The fact that announces a retry. */
+  protected readonly retryType: 'stepRetrying' | 'compensationRetrying' = 'stepRetrying';
 
   override suspend(reason: unknown, abort: Aborting): void {
     if (this.idleUntil !== undefined) return;
@@ -56,17 +56,17 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   }
 
   /** A delay whose length is known is stored with the retry, and may be spent parked. */
-  retrying(error: unknown, next: number, delay = 0): void {
+  retrying(error: unknown, attempt: number, delay = 0): void {
     if (this.#attempts?.awaited) this.host.noteAwaited();
-    const fact = this.retryFact?.(error, next);
-    const wakeAt = fact && delay > 0 && delay < Infinity ? this.host.scheduler.now() + delay : undefined;
+    const fact = { type: this.retryType, step: this.path, attempt, error };
+    const wakeAt = delay > 0 && delay < Infinity ? this.host.scheduler.now() + delay : undefined;
     this.idleUntil = wakeAt;
-    if (fact) this.host.learn(wakeAt === undefined ? fact : { ...fact, wakeAt });
+    this.host.learn(wakeAt === undefined ? fact : { ...fact, wakeAt });
     if (this.host.suspended && this.idleUntil === undefined) this.#attempts?.stop();
   }
 
   beforeRetry(go: () => void): void {
-    this.#startRetry(() => this.awaitRate(go));
+    this.startRetry(() => this.awaitRate(go));
   }
 
   settle(outcome: FinalOutcome, { number, awaited }: Attempt): void {
@@ -84,13 +84,29 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
     attempts.start();
   }
 
-  /** Waits for attempt number `next`, which another worker stored. Nothing takes that back, so a refusal ends the wait. */
-  protected awaitStoredRetry({ retry }: AttemptPolicy, error: unknown, next: number, go: () => void): void {
+  /** Waits for a retry that another worker stored. Nothing takes that back, so a refusal ends the wait. */
+  protected awaitStoredRetry({ retry }: AttemptPolicy, { attempt, error, wakeAt }: NextRetry, go: () => void): void {
     const { scheduler } = this.host;
-    const { wakeAt } = this.state;
-    const due = (): void => this.#startRetry(go);
+    const due = (): void => this.startRetry(go);
     if (wakeAt !== undefined) this.waitUntil(wakeAt, due);
-    else this.#waitFor(awaitDelay(delayOf(retry, error, next - 1, scheduler), scheduler), due);
+    else this.#waitFor(awaitDelay(delayOf(retry, error, attempt - 1, scheduler), scheduler), due);
+  }
+
+  /** Calls `go` once the log says that the delay of a retry is over. */
+  protected startRetry(go: () => void): void {
+    this.idleUntil = undefined;
+    this.proceed(go, { type: 'retryStarted', step: this.path });
+  }
+
+  /** Calls `go` in the interpreter's turn, which comes after any write that is open, and once `fact` is stored. */
+  protected proceed(go: () => void, fact?: Fact): void {
+    this.host.propose({
+      facts: fact ? [fact] : [],
+      unless: fact && this.retryType === 'stepRetrying' ? 'cancelled' : undefined,
+      isWanted: () => !this.over && !this.host.suspended,
+      drop: () => this.over || this.interrupted(),
+      act: (suspended) => this.over || (suspended ? this.interrupted() : go()),
+    });
   }
 
   /** Calls `go` at the moment when the node's rate, if it has one, lets an attempt start. */
@@ -145,18 +161,6 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
     this.reach(fraction);
     this.host.learn({ type: 'stepProgress', step: this.path, fraction });
   };
-
-  #startRetry(go: () => void): void {
-    this.idleUntil = undefined;
-    const stored = this.retryFact !== undefined;
-    this.host.propose({
-      facts: stored ? [{ type: 'retryStarted', step: this.path }] : [],
-      unless: stored && this.state.status === 'running' ? 'cancelled' : undefined,
-      isWanted: () => !this.over && !this.host.suspended,
-      drop: () => this.over || this.interrupted(),
-      act: (suspended) => this.over || (suspended ? this.interrupted() : go()),
-    });
-  }
 
   #waitFor<T>(once: Observable<T>, go: (value: T) => void): void {
     const wait = (this.#unstoredWait = new Subscription());

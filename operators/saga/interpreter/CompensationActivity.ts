@@ -4,12 +4,13 @@ import { type ContextFields, contextOf } from '../../attempt/context.js';
 import type { FinalOutcome } from '../../attempt/RetryLoop.js';
 import type { PlannedStep } from '../definition/kinds/step.js';
 import type { CompensationContext, StepContext } from '../definition/Step.js';
-import type { Fact } from '../events/SagaEvent.js';
 import type { Draft } from '../state/state.js';
 import { CallingActivity } from './CallingActivity.js';
 
 /** Runs one step's compensation, with its retries. */
 export class CompensationActivity extends CallingActivity<PlannedStep> {
+  protected override readonly retryType = 'compensationRetrying';
+
   /** `execute` is being run again, for an output that could not be stored and was lost in a crash. */
   #recovering = false;
 
@@ -18,11 +19,10 @@ export class CompensationActivity extends CallingActivity<PlannedStep> {
   }
 
   start(): void {
-    const { outputLost, awaitingRetry, compensationError, compensationAttempts = 1 } = this.state;
+    const { outputLost, nextRetry } = this.state;
     this.#recovering = outputLost && !this.host.unkept.has(this.path);
     const begin = (): void => (this.#recovering ? this.#recover() : this.#compensate());
-    if (awaitingRetry)
-      this.awaitStoredRetry(this.node.compensatePolicy, compensationError, compensationAttempts, begin);
+    if (nextRetry) this.awaitStoredRetry(this.node.compensatePolicy, nextRetry, begin);
     else begin();
   }
 
@@ -41,10 +41,6 @@ export class CompensationActivity extends CallingActivity<PlannedStep> {
     context.output = outputLost ? this.host.unkept.get(this.path) : this.host.values.decode(output);
     context.error = this.frame.error;
     return compensate?.(contextOf<CompensationContext>(context));
-  }
-
-  protected override retryFact(error: unknown, attempt: number): Extract<Fact, { type: 'compensationRetrying' }> {
-    return { type: 'compensationRetrying', step: this.path, attempt, error };
   }
 
   protected callbackEnded(outcome: FinalOutcome, attempts: number): void {

@@ -18,13 +18,16 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
   #last = false;
   /** The latest check was given up, for running on too long after the deadline. */
   #overran = false;
-  /** Keeps a check, or a retry delay of unknown length, from outlasting the deadline. */
+  /** Keeps a check, or a retry delay, from outlasting the deadline. */
   #cutOff: Alarm | undefined;
 
   start(): void {
+    const { nextRetry } = this.state;
     this.#phase = 'between';
-    if (this.frame.halted) this.halt();
-    else this.#checkAt(this.host.notes.get(this.path) ?? { at: -Infinity });
+    if (this.frame.halted) return this.halt();
+    if (!nextRetry) return this.#checkAt(this.host.notes.get(this.path) ?? { at: -Infinity });
+    if (nextRetry.wakeAt === undefined) this.#retryByDeadline(nextRetry.attempt);
+    this.awaitStoredRetry(this.node.policy, nextRetry, () => this.#checkAt({ at: 0, attempt: nextRetry.attempt }));
   }
 
   /** A check has nothing to undo, so nobody waits for it to stop. */
@@ -49,29 +52,24 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
     return check(contextOf<StepContext>(this.fields(attempt, attempt.number)));
   }
 
-  /** Checks add no records. A delay whose length is known is spent as the time between two checks is. */
+  /** A check adds no record unless it is retried. No delay outlasts the deadline. */
   override retrying(error: unknown, attempt: number, delay?: number): void {
-    const retryAt = (at: number): void => {
-      this.dropRetry();
-      this.#checkAt({ at, attempt });
-    };
-    super.retrying(error, attempt);
+    super.retrying(error, attempt, delay && Math.min(delay, this.#deadline - this.host.scheduler.now()));
     if (this.over) return;
-    if (delay) return retryAt(this.host.scheduler.now() + delay);
-    // It may yet be parked for its rate.
-    this.host.notes.set(this.path, { at: 0, attempt });
-    this.#cutOffAt(this.#deadline, () => retryAt(this.#deadline));
-  }
-
-  override beforeRetry(go: () => void): void {
-    this.#cutOff?.stop();
-    super.beforeRetry(go);
+    // It may be parked for its rate after the delay, when the log no longer has the attempt.
+    if (this.node.rate) this.host.notes.set(this.path, { at: 0, attempt });
+    this.#retryByDeadline(attempt);
   }
 
   override dispose(): void {
     super.dispose();
     this.#cutOff?.stop();
     if (this.over) this.host.notes.delete(this.path);
+  }
+
+  protected override startRetry(go: () => void): void {
+    this.#cutOff?.stop();
+    super.startRetry(go);
   }
 
   protected callbackEnded(outcome: FinalOutcome, attempts: number): void {
@@ -105,16 +103,21 @@ export class PollActivity extends CallingActivity<PlannedPoll> {
 
   #checkAt(note: Note): void {
     const { notes } = this.host;
-    this.#phase = 'between';
+    const attempt = (): void => {
+      notes.delete(this.path);
+      this.#phase = 'checking';
+      this.attempt(this.node.policy, note.attempt ?? 1);
+    };
     this.#cutOff?.stop();
     notes.set(this.path, note);
-    this.waitUntil(Math.min(note.at, this.#deadline), () => {
-      // Through the interpreter's turn, which comes after the answer to any write that is open.
-      this.beforeRetry(() => {
-        notes.delete(this.path);
-        this.#phase = 'checking';
-        this.attempt(this.node.policy, note.attempt ?? 1);
-      });
+    this.waitUntil(Math.min(note.at, this.#deadline), () => this.proceed(() => this.awaitRate(attempt)));
+  }
+
+  #retryByDeadline(attempt: number): void {
+    this.#cutOffAt(this.#deadline, () => {
+      this.#phase = 'between';
+      this.dropRetry();
+      this.startRetry(() => this.#checkAt({ at: 0, attempt }));
     });
   }
 

@@ -4,7 +4,6 @@ import type { FinalOutcome } from '../../attempt/RetryLoop.js';
 import type { PlannedStep } from '../definition/kinds/step.js';
 import type { CompletionContext, StepContext } from '../definition/Step.js';
 import { CancelledError } from '../events/CancelledError.js';
-import type { Fact } from '../events/SagaEvent.js';
 import { CallingActivity } from './CallingActivity.js';
 import type { Aborting } from './Host.js';
 
@@ -21,14 +20,14 @@ export class StepActivity extends CallingActivity<PlannedStep> {
   }
 
   start(): void {
-    const { attempts, awaitingRetry, wakeAt, error } = this.state;
+    const { attempts, nextRetry } = this.state;
     this.#executeAttempt = attempts;
-    this.#phase = awaitingRetry ? 'delay' : 'beforeExecute';
+    this.#phase = nextRetry ? 'delay' : 'beforeExecute';
     if (this.frame.halted) this.halt();
-    if (!awaitingRetry) return this.#begin();
+    if (!nextRetry) return this.#begin();
     // A stored delay is a wait like any other, after which `beforeExecute` is not repeated.
-    const retry = (): void => (wakeAt === undefined ? this.#begin() : this.#execute());
-    if (!this.over) this.awaitStoredRetry(this.node.policy, error, attempts, retry);
+    const retry = (): void => (nextRetry.wakeAt === undefined ? this.#begin() : this.#execute());
+    if (!this.over) this.awaitStoredRetry(this.node.policy, nextRetry, retry);
   }
 
   halt(): void {
@@ -54,10 +53,6 @@ export class StepActivity extends CallingActivity<PlannedStep> {
 
   late(value: unknown): void {
     if (this.#phase === 'execute' && !this.#keep(value)) this.#noteOutput();
-  }
-
-  protected override retryFact(error: unknown, attempt: number): Extract<Fact, { type: 'stepRetrying' }> {
-    return { type: 'stepRetrying', step: this.path, attempt, error };
   }
 
   protected callbackEnded(outcome: FinalOutcome): void {

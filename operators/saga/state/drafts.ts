@@ -102,7 +102,7 @@ function draftOfNode(node: NodeState): Draft<NodeState> {
     output: node.output,
     outputLost: node.outputLost,
     completed: node.completed,
-    awaitingRetry: node.awaitingRetry,
+    nextRetry: node.nextRetry,
     abandoned: node.abandoned,
     undoable: node.undoable,
     body: node.body,

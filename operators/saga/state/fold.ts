@@ -4,16 +4,7 @@ import type { Outline, SagaRecord } from '../events/SagaEvent.js';
 import { amend, draftOf, enter, inside, type Place, reach, type Scope, setStatus } from './drafts.js';
 import { followCompensations, isUndoneAlone, spread } from './failure.js';
 import { nodesIn, positionIn } from './paths.js';
-import {
-  type Cause,
-  type Draft,
-  hasMembers,
-  isUnsettled,
-  newBranch,
-  type NodeState,
-  type SagaState,
-  setupOf,
-} from './state.js';
+import { type Cause, type Draft, hasMembers, isUnsettled, newBranch, type SagaState, setupOf } from './state.js';
 
 type RecordOf<T> = Extract<SagaRecord, { readonly type: T }>;
 
@@ -69,16 +60,13 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       return amend(enter(next, record.branch).branch, { input: record.given, parsed: record.parsed });
     case 'deadlineSet':
       return amend(enter(next, record.branch).branch, { deadlineAt: record.deadlineAt });
-    case 'stepRetrying': {
-      const node = awaitRetry(next, record);
-      node.attempts = record.attempt;
-      node.error = record.error;
-      return;
-    }
+    case 'stepRetrying':
+    case 'compensationRetrying':
+      return awaitRetry(next, record);
     case 'retryStarted': {
       const { node } = reach(next, record.step);
-      node.awaitingRetry = false;
-      node.wakeAt = undefined;
+      node.nextRetry = undefined;
+      if (node.status !== 'waiting') node.wakeAt = undefined;
       return;
     }
     case 'stepReturned': {
@@ -126,12 +114,6 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
       if (!isUndoneAlone(place)) next.status = 'compensating';
       return followCompensations(place, at);
     }
-    case 'compensationRetrying': {
-      const node = awaitRetry(next, record);
-      node.compensationAttempts = record.attempt;
-      node.compensationError = record.error;
-      return;
-    }
     case 'compensationCompleted':
     case 'compensationFailed':
       return settleCompensation(reach(next, record.step), record);
@@ -167,15 +149,16 @@ function holdIfAsked(next: Draft<SagaState>, cause: Cause, { hold }: SagaRecord)
   if (hold && next.cause === cause) next.cause = { ...cause, held: true };
 }
 
-function awaitRetry(
-  next: Draft<SagaState>,
-  { step, wakeAt }: RecordOf<'stepRetrying' | 'compensationRetrying'>,
-): Draft<NodeState> {
+function awaitRetry(next: Draft<SagaState>, record: RecordOf<'stepRetrying' | 'compensationRetrying'>): void {
+  const { type, step, attempt, error, wakeAt } = record;
   const { node } = reach(next, step);
-  node.awaitingRetry = true;
+  node.nextRetry = { attempt, error, wakeAt };
+  // The retry of one check says nothing of a poll, whose `wakeAt` is its deadline.
+  if (node.status === 'waiting') return;
   node.wakeAt = wakeAt;
   next.hasWaited ||= wakeAt !== undefined;
-  return node;
+  if (type === 'stepRetrying') Object.assign(node, { attempts: attempt, error });
+  else Object.assign(node, { compensationAttempts: attempt, compensationError: error });
 }
 
 function settle(
@@ -189,7 +172,7 @@ function settle(
   if (isUnsettled(node)) branch.settled = { name: node.name, rest: branch.settled };
   setStatus(place, status);
   node.finishedAt = at;
-  node.awaitingRetry = false;
+  node.nextRetry = undefined;
   node.wakeAt = undefined;
   return place;
 }
@@ -201,7 +184,7 @@ function settleCompensation(place: Place, record: RecordOf<'compensationComplete
   node.compensationFinishedAt = record.at;
   node.compensationError = failure?.error;
   node.abandoned ||= failure?.abandoned === true;
-  node.awaitingRetry = false;
+  node.nextRetry = undefined;
   node.wakeAt = undefined;
   if (failure) spread(place, undefined, { step: failure.step, error: failure.error });
   followCompensations(place, record.at);

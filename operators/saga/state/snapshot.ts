@@ -55,16 +55,7 @@ function stepsOf(branch: Branch, path: string | undefined, lazy: boolean): Execu
 }
 
 function toExecutionStep(node: NodeState, lazy: boolean): ExecutionStep {
-  const {
-    body,
-    output: _,
-    outputLost: _l,
-    completed: _c,
-    awaitingRetry: _r,
-    abandoned: _a,
-    undoable: _u,
-    ...shown
-  } = node;
+  const { body, output: _, outputLost: _l, completed: _c, nextRetry: _r, abandoned: _a, undoable: _u, ...shown } = node;
   if (body) define(shown, 'children', lazy, () => stepsOf(body, node.path, lazy));
   return body?.setup.winner ? Object.assign(shown, { winner: body.setup.winner }) : shown;
 }

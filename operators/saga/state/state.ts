@@ -12,13 +12,20 @@ export interface NodeState extends Omit<ExecutionStep, 'children' | 'winner'> {
   readonly outputLost: boolean;
   /** It completed, even if it has been compensated since. */
   readonly completed: boolean;
-  /** An attempt of the step or its compensation has failed, and the next has not begun. */
-  readonly awaitingRetry: boolean;
+  /** Set if an attempt of the node or its compensation has failed, and the next has not begun. */
+  readonly nextRetry: NextRetry | undefined;
   /** An attempt of the step or its compensation may still take effect. */
   readonly abandoned: boolean;
   /** It had a compensation when it started. Only a stored log tells. */
   readonly undoable: boolean;
   readonly body: Branch | undefined;
+}
+
+/** Attempt number `attempt` is to follow `error`: at `wakeAt`, if the length of its delay is known. */
+export interface NextRetry {
+  readonly attempt: number;
+  readonly error: unknown;
+  readonly wakeAt: number | undefined;
 }
 
 /** Node names, latest first. */
@@ -153,7 +160,7 @@ export function newNode(name: string, path: string, kind: NodeKind, body?: Branc
     output: undefined,
     outputLost: false,
     completed: false,
-    awaitingRetry: false,
+    nextRetry: undefined,
     abandoned: false,
     undoable: false,
     body,

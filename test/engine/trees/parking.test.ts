@@ -369,6 +369,40 @@ describe('a retry delay', () => {
     expect(await site.get()).toMatchObject({ status: 'failed', steps: [{ attempts: 3 }] });
   });
 
+  describe("of a poll's check that is not parked", () => {
+    const polling = (site: Site, delay: unknown, deadline?: number) =>
+      job().parallel((group: any) =>
+        group
+          .poll('p', { check: site.callback(fail()), every: 1, retry: { count: 2, delay }, deadline })
+          .step('busy', site.step({ takes: HOUR, interruptible: true })),
+      );
+
+    it.each<[string, (site: Site) => unknown, number | undefined, number[]]>([
+      ['keeps its moment', () => MINUTE, undefined, [0, MINUTE, 2 * MINUTE]],
+      ['begins again', (site) => () => timer(MINUTE, site.clock), undefined, [0, 63_000, 123_000]],
+      ['with a moment ends at the deadline', () => MINUTE, 30 * SECOND, [0, 30 * SECOND]],
+      ['with no moment ends at the deadline', () => () => NEVER, 30 * SECOND, [0, 30 * SECOND]],
+    ])('%s, after deploys', async (_, delayOn, deadline, times) => {
+      const site = new Site();
+      await deployThrice(site, polling(site, delayOn(site), deadline));
+      await site.run(5 * MINUTE);
+      expect(timesOf(site, 'p')).toEqual(times);
+      expect((await site.get()).steps[0]).toMatchObject({ status: 'failed', attempts: times.length });
+    });
+
+    it('is forgotten once a check has answered', async () => {
+      const site = new Site();
+      const check = site.callback(inTurn<any>(fail(), () => false, fail()));
+      const saga = job().poll('p', { check, every: 500, retry: { count: 1, delay: 5 * SECOND } });
+      const first = await site.begin(saga);
+      await site.runTo(5_200);
+      first.kill();
+      site.start(saga);
+      await site.run(5 * MINUTE);
+      expect(timesOf(site, 'p')).toHaveLength(4);
+    });
+  });
+
   it("of a step is ended by a cancel, and a compensation's is not", async () => {
     const site = new Site();
     const retry = { delay: 10 * SECOND };

@@ -40,9 +40,9 @@ describe('a poll', () => {
     expect(every.mock.calls).toEqual([[0], [1], [5]]);
   });
 
-  it('emits nothing for its checks', () => {
+  it('emits nothing for its checks, but for a retry', () => {
     const { lines } = poll({ every: 1, retry: 1 }, [no, boom, no, yes]);
-    expect(lines.slice(4, -2)).toEqual(['stepStarted p', 'stepWaiting p', 'stepCompleted p']);
+    expect(lines.slice(4, -2)).toEqual(['stepStarted p', 'stepWaiting p', 'stepRetrying p: boom', 'stepCompleted p']);
   });
 
   it("gives each check a step's context", () => {
