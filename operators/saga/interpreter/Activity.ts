@@ -3,6 +3,7 @@ import type { PlannedNode } from '../definition/Plan.js';
 import type { Fact } from '../events/SagaEvent.js';
 import type { NodeState } from '../state/state.js';
 import { Alarm } from './Alarm.js';
+import { afterRivals } from './finishLine.js';
 import type { Frame, Member } from './Frame.js';
 import type { Aborting, Host } from './Host.js';
 import { earn, shareOf } from './percent.js';
@@ -12,6 +13,7 @@ export abstract class Activity<N extends PlannedNode = PlannedNode> implements M
   link: Link<Member> | undefined;
   over = false;
   idleUntil: number | undefined;
+  moment = Infinity;
 
   protected readonly host: Host;
   protected readonly frame: Frame;
@@ -44,15 +46,21 @@ export abstract class Activity<N extends PlannedNode = PlannedNode> implements M
     return this.frame.stateAt(this.#position);
   }
 
-  /** Is idle until the moment `at`, and then calls `go`: at once, if that has come. */
+  /** Is idle until `at`, and then calls `go`: at once, if that has come. In a race, overdue waits take turns. */
   protected waitUntil(at: number, go: () => void): void {
     const { scheduler } = this.host;
-    if (at <= scheduler.now()) return go();
-    this.idleUntil = at;
-    this.#alarm = new Alarm(at, scheduler, () => {
+    const { status, wakeAt = Infinity } = this.state;
+    const goOn = (): void => {
       this.idleUntil = undefined;
-      go();
-    });
+      if (!this.over) go();
+    };
+    const wake = (): void =>
+      this.moment <= scheduler.now() ? afterRivals(this.frame, this.path, this.moment, goOn) : goOn();
+
+    if (status === 'waiting') this.moment = wakeAt;
+    this.idleUntil = at;
+    if (at <= scheduler.now()) return wake();
+    this.#alarm = new Alarm(at, scheduler, wake);
     // The execution may now be one that only waits.
     this.host.review(this.frame);
   }

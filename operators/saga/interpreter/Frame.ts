@@ -7,7 +7,7 @@ import type { Fact } from '../events/SagaEvent.js';
 import { nodeIn, pathTo, positionIn } from '../state/paths.js';
 import { type Branch, type Cause, isHeld, type NodeState, rollsBackAlone, type Stack } from '../state/state.js';
 import { Alarm } from './Alarm.js';
-import { yieldsToRival } from './finishLine.js';
+import { afterRivals, yieldsToRival } from './finishLine.js';
 import type { Aborting, Host, Reviewed } from './Host.js';
 
 /** A node while it is under way: a container's frame, or an activity. */
@@ -18,6 +18,8 @@ export interface Member {
   over: boolean;
   /** When it next has something to do, if it only waits until then. */
   readonly idleUntil: number | undefined;
+  /** In a race, it counts as having ended no later than this: a wait's own moment, or that of a branch's last node. */
+  readonly moment: number;
   /** The execution is cancelled, or something has failed. */
   halt(): void;
   /** Leaves off, so that another worker can go on. */
@@ -58,6 +60,7 @@ export class Frame implements Member, Situation, Reviewed {
   due = false;
   link: Link<Member> | undefined;
   over = false;
+  moment = Infinity;
 
   readonly #turn: (frame: Frame) => void;
   readonly #position: number;
@@ -110,7 +113,8 @@ export class Frame implements Member, Situation, Reviewed {
   }
 
   get overdue(): boolean {
-    return this.#alarm !== undefined && this.#deadlineAt <= this.host.scheduler.now();
+    const at = this.#deadlineAt;
+    return at < Infinity && at <= this.host.scheduler.now() && !yieldsToRival(this, '', at);
   }
 
   /** Why it is halted. What is undone as part of a larger rollback has that one's cause. */
@@ -183,8 +187,9 @@ export class Frame implements Member, Situation, Reviewed {
     if (member.link) this.members.remove(member.link);
     member.over = true;
     member.dispose();
+    if (!this.halted) this.moment = member.moment;
     const mayWin = fact?.type === 'stepCompleted' && this.container?.kind === 'race' && !this.winner;
-    if ((this.racing || mayWin) && fact && 'step' in fact) return this.#finish(fact, fact.step);
+    if ((this.racing || mayWin) && fact && 'step' in fact) return this.#finish(fact, fact.step, member);
     if (interrupted) this.host.leaveWork();
     else this.live--;
     if (fact) this.learn(fact);
@@ -205,7 +210,8 @@ export class Frame implements Member, Situation, Reviewed {
 
   /** Has a decision taken at `deadlineAt`. */
   watch(deadlineAt: number): void {
-    this.#alarm = new Alarm(deadlineAt, this.host.scheduler, () => this.host.review(this));
+    const review = (): void => this.host.review(this);
+    this.#alarm = new Alarm(deadlineAt, this.host.scheduler, () => afterRivals(this, '', deadlineAt, review));
   }
 
   /** It may come twice: a step that went on after an irreversible one is stopped after all, if it loses a race. */
@@ -226,12 +232,13 @@ export class Frame implements Member, Situation, Reviewed {
   }
 
   /** An ending decides a race only once it is stored, which a signal that the store has accepted may overtake. */
-  #finish(ending: Fact, path: string): void {
+  #finish(ending: Fact, path: string, member: Member): void {
+    const moment = Math.min(member.moment, this.host.scheduler.now());
     this.host.propose({
       facts: [ending],
       unless: 'signalled',
       isWanted: () => true,
-      yields: yieldsToRival(this, path),
+      yields: () => yieldsToRival(this, path, moment),
       act: () => {
         this.live--;
         if (this.winner) this.halt();

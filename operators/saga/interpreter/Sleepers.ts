@@ -14,6 +14,7 @@ import { earn, shareOf } from './percent.js';
 export class Sleepers implements Member {
   link: Link<Member> | undefined;
   over = false;
+  readonly moment = Infinity;
 
   readonly #frame: Frame;
   /** Each item's part of the root's total weight. */

@@ -37,7 +37,7 @@ export class WaitForActivity extends Activity<PlannedWaitFor> {
       facts: [fact],
       unless: 'signalled',
       isWanted: () => !this.over,
-      yields: yieldsToRival(this.frame, this.path),
+      yields: () => yieldsToRival(this.frame, this.path, this.moment),
       act: () => {
         if (fact.type === 'stepCompleted') this.reach(1);
         this.frame.noticeStop();

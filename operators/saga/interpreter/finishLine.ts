@@ -3,26 +3,34 @@ import { isUnsettled, type NodeState } from '../state/state.js';
 import type { Frame } from './Frame.js';
 
 /**
- * For the member at `path`, which ends now, gives a question: must its ending let that of a rival go first? A race
- * goes by what happened first, which a worker that was away or busy may hear of second. Signals are first, in their
- * order, since one is accepted only while it can win. The others go by their moments.
+ * Whether the node at `path`, which ends at `moment`, must let a rival go first, in any race around it. A race goes by
+ * what happened first, which a worker that was away or busy may hear of second. Signals are first, in their order,
+ * since one is accepted only while it can win. The others go by their moments.
  */
-export function yieldsToRival(frame: Frame, path: string): () => boolean {
-  const { scheduler, signals } = frame.host;
-  const members = (): NodeState[] => (frame.racing ? nodesIn(frame.branch, frame.path) : []);
-  const moment = Math.min(scheduler.now(), momentOf(members().find((member) => member.path === path)));
-
-  const goesFirst = (rival: NodeState): boolean => {
-    if (!signals.values.has(rival.path)) return !signals.values.has(path) && momentOf(rival) < moment;
-    if (!isUnsettled(rival) && rival.status !== 'pending') return false;
-    return (
-      !signals.values.has(path) || [...signals.values.keys()].find((it) => it === path || it === rival.path) !== path
-    );
-  };
-  return () => members().some(goesFirst);
+export function yieldsToRival(frame: Frame, path: string, moment: number): boolean {
+  const signals = frame.host.signals.values;
+  const rivals = frame.racing ? nodesIn(frame.branch, frame.path).filter((member) => member.path !== path) : [];
+  const signalled = rivals.filter((it) => signals.has(it.path) && (isUnsettled(it) || it.status === 'pending'));
+  if (signals.has(path)) {
+    const comesBefore = (rival: NodeState): boolean =>
+      [...signals.keys()].find((it) => it === path || it === rival.path) !== path;
+    return signalled.some(comesBefore);
+  }
+  if (signalled.length > 0 || rivals.some((rival) => firstMomentIn(rival) < moment)) return true;
+  return frame.mount !== undefined && yieldsToRival(frame.mount.parent, frame.path as string, moment);
 }
 
-/** When a wait ends by itself. */
-function momentOf(member: NodeState | undefined): number {
-  return (member?.status === 'waiting' ? member.wakeAt : undefined) ?? Infinity;
+/** Calls `go` once {@link yieldsToRival} no longer holds, which is usually at once. */
+export function afterRivals(frame: Frame, path: string, moment: number, go: () => void): void {
+  const yields = (): boolean => yieldsToRival(frame, path, moment);
+  if (yields()) frame.host.propose({ facts: [], isWanted: () => true, yields, act: go });
+  else go();
+}
+
+const knownMoments = new WeakMap<object, number>();
+
+/** When a wait ends by itself, or the first of the waits in a container does. */
+function firstMomentIn({ body, status, wakeAt = Infinity }: NodeState): number {
+  if (body) return body.nodes.summarize(firstMomentIn, (moments) => Math.min(...moments), knownMoments);
+  return status === 'waiting' ? wakeAt : Infinity;
 }

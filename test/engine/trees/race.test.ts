@@ -1,3 +1,4 @@
+import { defineSaga } from 'rxjs-juggle';
 import { describe, expect, it } from 'vitest';
 import { fail } from '../world.js';
 import { HOUR, job, MINUTE, SECOND, Site, UNHURRIED } from './Site.js';
@@ -93,6 +94,65 @@ describe('after an outage, overdue members end in the order of their moments', (
     await site.run();
 
     expect((await winnerOf(site)) ?? (await site.get()).status).toBe(outcome);
+  });
+});
+
+describe('after an outage, the waits inside members end in the order of their moments', () => {
+  type Add = (nodes: any, name: string, at: number) => any;
+  const sleep: Add = (nodes, name, due) => nodes.sleep(name, { due });
+  const inChild =
+    (add: Add): Add =>
+    (nodes, name, at) =>
+      nodes.child(name, { saga: add(defineSaga('inner'), 'w', at), input: () => 0 });
+  const inList =
+    (add: Add): Add =>
+    (nodes, name, at) =>
+      nodes.each(name, { saga: add(defineSaga('item'), 'w', at), items: () => [1, 2], maxConcurrent: 2 });
+  const inRace =
+    (add: Add): Add =>
+    (nodes, name, at) =>
+      nodes.race(name, (race: any) => add(race.waitFor('v'), 'w', at));
+  const fallback: Add = (nodes, name, deadline) => nodes.waitFor(name, { deadline, fallback: () => 0 });
+  const miss: Add = (nodes, name, deadline) => nodes.waitFor(name, { deadline });
+  const lastCheck: Add = (nodes, name, deadline) => {
+    let checks = 0;
+    return nodes.poll(name, { check: async () => checks++ > 0, every: HOUR, deadline });
+  };
+  const overdue: Add = (nodes, name, deadline) =>
+    nodes.child(name, { saga: defineSaga('inner', { deadline }).waitFor('w'), input: () => 0 });
+
+  async function outcomeOf(members: (race: any) => unknown) {
+    const site = new Site();
+    const saga = racing(members);
+    await outage(site, saga, HOUR);
+    site.start(saga);
+    await site.run();
+    return (await winnerOf(site)) ?? (await site.get()).status;
+  }
+
+  it.each<[string, Add, string]>([
+    ['a sleep in a child', inChild(sleep), 'a'],
+    ['sleeps in a list', inList(sleep), 'a'],
+    ['a sleep in a race', inRace(sleep), 'a'],
+    ['a fallback in a child', inChild(fallback), 'a'],
+    ["a poll's last check in a child", inChild(lastCheck), 'a'],
+    ['a missed deadline in a child', inChild(miss), 'failed'],
+    ["a child's own deadline", overdue, 'failed'],
+  ])('%s', async (_, add, ifEarlier) => {
+    for (const rival of [sleep, inChild(sleep)]) {
+      expect(await outcomeOf((race) => add(rival(race, 'b', 2 * MINUTE), 'a', MINUTE))).toBe(ifEarlier);
+      expect(await outcomeOf((race) => rival(add(race, 'a', 3 * MINUTE), 'b', 2 * MINUTE))).toBe('b');
+    }
+  });
+
+  it('and a signal that was accepted goes before them all', async () => {
+    const site = new Site();
+    const saga = racing((race) => inChild(miss)(race, 'a', MINUTE).waitFor('w'));
+    await outage(site, saga, HOUR, () => site.client.signal('x', 'r/w', 'yes'));
+    site.start(saga);
+    await site.run();
+
+    expect(await winnerOf(site)).toBe('w');
   });
 });
 
