@@ -1,6 +1,7 @@
 import { isObservable } from 'rxjs';
 import { aSaga } from '../../operators/saga/definition/Plan.js';
 import { aDuration, aFunction, anObject, check, checkOptions, optional, rule } from '../../operators/support/check.js';
+import { checkCases } from './saga/cases.js';
 import { type Fault, type Lead, leadAfter, leadOf, NO_FAULT } from './saga/faults.js';
 import { report } from './saga/report.js';
 import type { Visit } from './saga/route.js';
@@ -10,6 +11,7 @@ const aSignalTable = rule(
   'an object of values by path',
   (it) => Object.prototype.toString.call(it) === '[object Object]' && !isObservable(it),
 );
+const somePaths = rule('an array of paths', (it) => Array.isArray(it) && it.every((path) => typeof path === 'string'));
 
 /** The options of {@link checkSaga}. */
 export interface CheckSagaConfig {
@@ -17,6 +19,8 @@ export interface CheckSagaConfig {
   readonly timeout?: number;
   /** A value for each `waitFor` that the saga reaches, by path. The fixture may give them too. */
   readonly signals?: Readonly<Record<string, unknown>>;
+  /** The path of the case that the input takes in each `switch`, such as `plan/pro`. The check fails if it does not. */
+  readonly cases?: readonly string[];
 }
 
 /**
@@ -28,7 +32,8 @@ export interface CheckSagaConfig {
  * turn. A race goes to its first member, and then to each of the others. After such a detour, a `fallback`, or a failure
  * that the saga may outlive, it may complete or roll back, and `done` is not asked.
  *
- * It takes the case of a `switch` that the input chooses, so call it once for each case.
+ * It takes the case of a `switch` that the input chooses, so call it once for each case. It warns of the other
+ * cases, unless `cases` names the one that is taken.
  *
  * @param setUp Gives the saga, an input, and checks of a world that no other fixture shares.
  * @returns A promise that rejects with an `AggregateError`, whose message names each fault that went wrong, with the
@@ -39,8 +44,12 @@ export async function checkSaga<I>(
   config: CheckSagaConfig = {},
 ): Promise<void> {
   check('checkSaga', 'setUp', setUp, aFunction);
-  checkOptions('checkSaga', config, { timeout: optional(aDuration), signals: optional(aSignalTable) });
-  const { timeout = 20_000, signals } = config;
+  checkOptions('checkSaga', config, {
+    timeout: optional(aDuration),
+    signals: optional(aSignalTable),
+    cases: optional(somePaths),
+  });
+  const { timeout = 20_000, signals, cases = [] } = config;
 
   const attempt = async (fault: Fault): Promise<Trial> => {
     const fixture = checkFixture(await setUp());
@@ -74,6 +83,7 @@ export async function checkSaga<I>(
   if (failures.length > 0) {
     throw report(`${saga} goes wrong under ${failures.length} of ${faults.length} faults.`, failures);
   }
+  checkCases(saga, known, cases);
 }
 
 function checkFixture(fixture: SagaFixture): SagaFixture {

@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { defineSaga } from 'rxjs-juggle';
 import { checkSaga } from 'rxjs-juggle/testing';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { failureOf, fixture, raise } from './sagaFixture.js';
 
 const DAY = 86_400_000;
@@ -74,6 +74,25 @@ describe('checkSaga, with a race,', () => {
     expect((await failureOf(fixture(build))).faults).toContain('"r/b" wins its race, and a cancel comes after "c"');
   });
 
+  const never = { due: 0, when: () => false };
+  it.each([
+    ['race', (race: any) => race.race('a', (inner: any) => inner.sleep('x', never).sleep('y', never))],
+    [
+      'switch',
+      (race: any) =>
+        race.switch(
+          'a',
+          () => 'x',
+          (cases: any) => cases.sleep('x', never).sleep('y', { due: 0 }),
+        ),
+    ],
+  ])('passes the win on from a %s that turns out to be skipped', async (_, skipped) => {
+    const build = ({ saga, sound }: any) =>
+      saga.race('r', (race: any) => skipped(race).sleep('b', { due: DAY }).step('c', sound('c')));
+
+    await expect(checkSaga(fixture(build), { timeout: 4_000 })).resolves.toBeUndefined();
+  });
+
   it('names a member that has no signal to win by', async () => {
     const build = ({ saga }: any) => saga.race('r', (race: any) => race.sleep('a', { due: DAY }).waitFor('b'));
 
@@ -91,8 +110,21 @@ describe('checkSaga, with a switch,', () => {
       ),
     );
 
+  it('warns of the other cases, unless the call names its own', async () => {
+    const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
+    await checkSaga(choosing('a'), { cases: ['s/a'] });
+    await checkSaga(choosing('a'));
+
+    expect(warn.mock.calls).toEqual([[expect.stringContaining('not checked in "s/b". A switch needs one call')]]);
+  });
+
+  it('fails if the input does not take the case that is named', async () => {
+    await expect(checkSaga(choosing('a'), { cases: ['s/b'] })).rejects.toThrow('did not take the case "s/b"');
+  });
+
   it('checks the case that is chosen', async () => {
-    await expect(checkSaga(choosing('a'))).resolves.toBeUndefined();
+    await expect(checkSaga(choosing('a'), { cases: ['s/a'] })).resolves.toBeUndefined();
     expect((await failureOf(choosing('b'))).faults).toContain('a cancel comes after "s/b"');
   });
 });

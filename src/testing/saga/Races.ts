@@ -1,6 +1,7 @@
 import { plannedAt } from '../../../operators/saga/decisions/planned.js';
 import type { PlannedContainer } from '../../../operators/saga/definition/Container.js';
 import type { Plan, PlannedNode } from '../../../operators/saga/definition/Plan.js';
+import type { WhenContext } from '../../../operators/saga/definition/Step.js';
 import { outwards, parentOf } from './route.js';
 
 /** A `repeat` that reminds until another member wins has no end, so its turn to win ends it after these. */
@@ -36,7 +37,7 @@ export class Races {
   rig(node: PlannedNode): PlannedNode {
     const when: PlannedNode['when'] = (context) => {
       const wanted = node.when ? node.when(context) : true;
-      if (!wanted) this.#skipped.add(context.path);
+      if (!wanted || !hasWantedMember(node, context)) this.#skipped.add(context.path);
       return wanted;
     };
     if (!('plan' in node) || !node.nextInput) return { ...node, when };
@@ -51,4 +52,14 @@ export class Races {
     const around = plannedAt(this.#plan, parentOf(member));
     return around?.kind === 'race' ? around : undefined;
   }
+}
+
+/** A race or switch is skipped only after it has started, which is too late for its rivals to hear. So this looks ahead. */
+function hasWantedMember(node: PlannedNode, context: WhenContext): boolean {
+  if (!('plan' in node) || node.holds !== 'members') return true;
+  const { only } = node.expand?.((_, callback) => callback(context)) ?? {};
+  return (only ? [only] : node.plan.nodes).some((member) => {
+    const inner = { ...context, path: `${context.path}/${member.name}` };
+    return (!member.when || member.when(inner)) && hasWantedMember(member, inner);
+  });
 }
