@@ -65,6 +65,8 @@ export class Frame implements Member, Situation, Reviewed {
   readonly #turn: (frame: Frame) => void;
   readonly #position: number;
   #alarm: Alarm | undefined;
+  /** Its deadline has passed, and in a race around it something came earlier still. */
+  #behindRivals = false;
   #stopError: CancelledError | undefined;
 
   constructor(host: Host, plan: Plan, turn: (frame: Frame) => void, mount?: Mount) {
@@ -113,8 +115,7 @@ export class Frame implements Member, Situation, Reviewed {
   }
 
   get overdue(): boolean {
-    const at = this.#deadlineAt;
-    return at < Infinity && at <= this.host.scheduler.now() && !yieldsToRival(this, '', at);
+    return this.#alarm !== undefined && !this.#behindRivals && this.#deadlineAt <= this.host.scheduler.now();
   }
 
   /** Why it is halted. What is undone as part of a larger rollback has that one's cause. */
@@ -210,8 +211,16 @@ export class Frame implements Member, Situation, Reviewed {
 
   /** Has a decision taken at `deadlineAt`. */
   watch(deadlineAt: number): void {
-    const review = (): void => this.host.review(this);
-    this.#alarm = new Alarm(deadlineAt, this.host.scheduler, () => afterRivals(this, '', deadlineAt, review));
+    const { host } = this;
+    const ring = (): void => {
+      this.#behindRivals = true;
+      afterRivals(this, '', deadlineAt, () => {
+        this.#behindRivals = false;
+        host.review(this);
+      });
+    };
+    this.#alarm = new Alarm(deadlineAt, host.scheduler, ring);
+    if (deadlineAt <= host.scheduler.now()) ring();
   }
 
   /** It may come twice: a step that went on after an irreversible one is stopped after all, if it loses a race. */
