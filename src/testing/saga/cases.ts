@@ -13,7 +13,7 @@ export function checkCases(saga: string, visits: readonly Visit[], named: readon
   const missed = named.find((path) => !taken.has(path) || !cases.flat().includes(path));
   if (missed !== undefined) throw new Error(`${saga} did not take the case ${quote(missed)} with this input.`);
   const unchecked = cases
-    .filter((paths) => !paths.some((path) => named.includes(path)))
+    .filter((paths) => paths.some((path) => taken.has(path)) && !paths.some((path) => named.includes(path)))
     .flatMap((paths) => paths.filter((path) => !taken.has(path)));
   if (unchecked.length === 0) return;
   console.warn(
