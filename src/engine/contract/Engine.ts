@@ -91,7 +91,7 @@ export interface Engine<S extends Saga = Saga> {
   /** The execution now and as it changes, until any ending. It may skip snapshots, and errors for an unknown id. */
   readonly watch: (id: string) => Observable<DurableExecution>;
   /** Each subscription is one worker. Closing or unsubscribing suspends its executions, and rolls nothing back. */
-  readonly work: (config: WorkConfig) => Observable<WorkEvent>;
+  readonly work: (config: WorkConfig) => Observable<WorkEvent<S>>;
   /** The names of the sagas that can be submitted. */
   readonly sagaNames: readonly string[];
   /**

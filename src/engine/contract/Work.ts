@@ -1,4 +1,5 @@
 import type { Observable } from 'rxjs';
+import type { Saga } from '../../../operators/saga/definition/Saga.js';
 import type { SagaEvent } from '../../../operators/saga/events/SagaEvent.js';
 import type { Trigger } from '../../../operators/support/trigger.js';
 import type { Store } from '../store/Store.js';
@@ -53,5 +54,12 @@ export type StoreTrouble = { readonly at: number; readonly executionIds: readonl
     }
 );
 
-/** What a worker emits. A saga event is emitted once it is stored. */
-export type WorkEvent = SagaEvent | StoreTrouble;
+/**
+ * What a worker of the sagas `S` emits. A saga event is emitted once it is stored, and narrows by `saga` and `step`.
+ * The types are those of each saga's current version.
+ */
+export type WorkEvent<S extends Saga = Saga> =
+  | (S extends Saga<unknown, unknown, infer N, unknown, unknown, infer T>
+      ? SagaEvent<unknown, object, T> & { readonly saga: N }
+      : never)
+  | StoreTrouble;
