@@ -54,7 +54,7 @@ function drawNode(node: PlannedNode, id: string, steps: readonly ExecutionStep[]
   const label = notes ? `"${name} (${notes})"` : `"${name}"`;
   if ('plan' in node) {
     const children = childrenOf(steps);
-    const inner = drawPlan(node.plan, `${id}_`, node.holds === 'items' ? childrenOf(children) : children);
+    const inner = drawPlan(node.plan, `${id}_`, node.contains === 'items' ? childrenOf(children) : children);
     return [`subgraph ${id}[${label}]`, ...indent(inner), 'end'];
   }
   if (node.kind !== 'step') return [`${id}([${label}])`];

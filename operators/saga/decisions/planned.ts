@@ -12,7 +12,7 @@ export function plannedAt(plan: Plan, path: string): PlannedNode | undefined {
   let node: PlannedNode | undefined = itemOf(plan, '');
   for (const name of path.split('/')) {
     if (!node || !('plan' in node)) return undefined;
-    const inList: boolean = node.holds === 'items';
+    const inList: boolean = node.contains === 'items';
     node = !inList || /^(0|[1-9]\d{0,3})$/.test(name) ? plannedIn(node.plan, inList, name) : undefined;
   }
   return node;

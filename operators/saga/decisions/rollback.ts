@@ -13,7 +13,7 @@ const OWED: readonly (StepStatus | undefined)[] = ['completed', 'failed', 'pendi
 export function nextUndo({ branch, plan, container, live, passed, winner }: Situation): Move | undefined {
   if (live >= (container?.maxConcurrent ?? 1)) return WAIT;
   for (let entry = passed ? passed.rest : branch.settled; entry; entry = entry.rest) {
-    const node = plannedIn(plan, container?.holds === 'items', entry.name);
+    const node = plannedIn(plan, container?.contains === 'items', entry.name);
     const { status, body } = branch.nodes.at(positionIn(branch, entry.name) ?? -1) ?? {};
     // A container is always entered. Its steps' own statuses say what is left to undo in it.
     const owed = node?.kind === 'step' ? node.compensate && OWED.includes(status) : body;

@@ -25,7 +25,7 @@ export function sleepOfItems(plan: Plan, items: Vector<NodeState>): Sleep {
 }
 
 export function sleepOfItem(plan: Plan, item: NodeState): Sleep {
-  return { ...sleepOf(item, { holds: 'nodes', plan }), first: item };
+  return { ...sleepOf(item, { contains: 'nodes', plan }), first: item };
 }
 
 function merge(parts: Sleep[]): Sleep {
@@ -34,12 +34,12 @@ function merge(parts: Sleep[]): Sleep {
   return { until, done, first: parts.find((part) => part.until === until)?.first };
 }
 
-type Holder = Pick<PlannedContainer, 'holds' | 'plan' | 'nextInput'>;
+type Container = Pick<PlannedContainer, 'contains' | 'plan' | 'nextInput'>;
 
-function sleepOf(node: NodeState, holder: Holder | undefined): Sleep {
+function sleepOf(node: NodeState, container: Container | undefined): Sleep {
   if (!isUnsettled(node)) return { until: Infinity, done: isFinished(node) ? 1 : 0 };
-  if (!holder || !node.body) return { until: wakeOf(node), done: 0 };
-  const { until, done } = sleepIn(node.body, holder);
+  if (!container || !node.body) return { until: wakeOf(node), done: 0 };
+  const { until, done } = sleepIn(node.body, container);
   const { cause, setup } = node.body;
   const isStopping = (cause ?? setup.winner) !== undefined;
   return { until: isStopping ? -Infinity : Math.min(until, setup.deadlineAt ?? Infinity), done };
@@ -52,17 +52,17 @@ function wakeOf({ kind, wakeAt }: NodeState): number {
 }
 
 /** Its `done` is a fraction of the whole branch, by the shares that a running branch earns. */
-function sleepIn(branch: Branch, { holds, plan, nextInput }: Holder): Sleep {
-  if (holds === 'items') {
+function sleepIn(branch: Branch, { contains, plan, nextInput }: Container): Sleep {
+  if (contains === 'items') {
     const { until, done } = sleepOfItems(plan, branch.nodes);
     return { until, done: nextInput ? 0 : done / branch.setup.size || 0 };
   }
   const parts = nodesIn(branch, undefined).map((node): Sleep => {
     const planned = plannedIn(plan, false, node.name);
     const { until, done } = sleepOf(node, planned && 'plan' in planned ? planned : undefined);
-    if (holds === 'members') return { until, done: node.status === 'skipped' ? 0 : done };
+    if (contains === 'members') return { until, done: node.status === 'skipped' ? 0 : done };
     return { until, done: (done * (planned?.weight ?? 0)) / plan.totalWeight || 0 };
   });
   const all = merge(parts);
-  return holds === 'members' ? { ...all, done: Math.max(...parts.map(({ done }) => done)) } : all;
+  return contains === 'members' ? { ...all, done: Math.max(...parts.map(({ done }) => done)) } : all;
 }

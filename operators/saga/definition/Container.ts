@@ -21,7 +21,7 @@ export interface PlannedContainer extends Planned<'child' | 'each' | 'repeat' | 
    * What its branch has: the `nodes` of `plan`, which is a saga of its own; `items`, each of which is a child that
    * runs `plan`; or the nodes of `plan` as `members`, which see the saga around it.
    */
-  readonly holds: 'nodes' | 'items' | 'members';
+  readonly contains: 'nodes' | 'items' | 'members';
   readonly plan: Plan;
   /** How many of its items are undone at once. Default: 1. */
   readonly maxConcurrent?: number;
@@ -36,9 +36,9 @@ export interface PlannedContainer extends Planned<'child' | 'each' | 'repeat' | 
 }
 
 /** What follows for a container from the plan in it. */
-export function holding(
-  holds: PlannedContainer['holds'],
+export function containing(
+  contains: PlannedContainer['contains'],
   plan: Plan,
-): Pick<PlannedContainer, 'holds' | 'plan' | 'irreversible'> {
-  return { holds, plan, irreversible: plan.nodes.some(({ irreversible }) => irreversible) };
+): Pick<PlannedContainer, 'contains' | 'plan' | 'irreversible'> {
+  return { contains, plan, irreversible: plan.nodes.some(({ irreversible }) => irreversible) };
 }

@@ -16,7 +16,7 @@ export function fieldsOf(
   path = frame.pathOf(node),
 ): Draft<ContextFields<WhenContext>> {
   const { mount } = frame;
-  if (mount?.node.holds === 'members') return fieldsOf(mount.parent, mount.node, path);
+  if (mount?.node.contains === 'members') return fieldsOf(mount.parent, mount.node, path);
   const { executionId, values, submission } = frame.host;
   const outputs = new EarlierOutputs(frame.branch, node.stage, values.decode);
   const fields = { executionId, input: values.decode(frame.input), outputs, path };

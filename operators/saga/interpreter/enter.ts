@@ -14,19 +14,19 @@ import { earn, shareOf } from './percent.js';
  */
 export function enter(frame: Frame): void {
   const { host, plan, container, branch, path } = frame;
-  const holds = container?.holds ?? 'nodes';
+  const contains = container?.contains ?? 'nodes';
   host.review(frame);
-  if (holds === 'nodes' && !frame.mount?.undoing && differs(branch.setup, plan.outline)) {
+  if (contains === 'nodes' && !frame.mount?.undoing && differs(branch.setup, plan.outline)) {
     return frame.learn({ type: 'replanned', branch: path, ...plan.outline });
   }
   frame.entered = true;
   frame.noticeStop();
-  if (holds === 'nodes' && !frame.halted) watchDeadline(frame);
+  if (contains === 'nodes' && !frame.halted) watchDeadline(frame);
   if (branch.finished + branch.running === 0) return;
-  if (holds === 'items' && host.wakeItems && !frame.halted) return host.wakeItems(frame);
+  if (contains === 'items' && host.wakeItems && !frame.halted) return host.wakeItems(frame);
 
   for (const state of nodesIn(branch, path)) {
-    const node = plannedIn(plan, holds === 'items', state.name);
+    const node = plannedIn(plan, contains === 'items', state.name);
     if (node && isFinished(state) && !frame.mount?.undoing)
       earn(frame, shareOf(frame, node), state.status === 'skipped' ? 0 : undefined);
     if (node && isUnsettled(state)) takeUp(frame, node, state);
@@ -54,7 +54,7 @@ function takeUp(frame: Frame, node: PlannedNode, { status }: NodeState): void {
       undoing && node.kind === 'step' ? new CompensationActivity(frame, node) : activityOf(frame, node),
       [],
     );
-  } else if (!undoing || frame.container?.holds !== 'items') {
+  } else if (!undoing || frame.container?.contains !== 'items') {
     // A list's rollback comes to its items again by itself, in their order.
     frame.open(node, undoing);
   }

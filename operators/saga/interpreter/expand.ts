@@ -24,12 +24,12 @@ function grow(frame: Frame, node: PlannedContainer, known: number, { inputs = []
   const { state, values } = frame.host;
   const outline = only ? { steps: [only.name], kinds: [only.kind] } : node.plan.outline;
   const step = frame.pathOf(node);
-  const count = node.holds === 'items' ? known + inputs.length : 1;
+  const count = node.contains === 'items' ? known + inputs.length : 1;
   const added = (count - known) * Math.max(outline.steps.length, 1);
   checkGrowth(step, { items: count, levels: levelOf(frame) + 1, nodes: state.nodeCount + added });
 
   const given = Array.from(inputs, (input, nth): Fact => {
-    const branch = node.holds === 'items' ? `${step}/${known + nth}` : step;
+    const branch = node.contains === 'items' ? `${step}/${known + nth}` : step;
     return { type: 'inputGiven', branch, given: values.encode(input, 'input', branch) };
   });
   // JSON has no `Infinity`, and no more than all can fail.
@@ -39,5 +39,5 @@ function grow(frame: Frame, node: PlannedContainer, known: number, { inputs = []
 
 /** An item is on the level of its list. */
 function levelOf({ mount }: Frame): number {
-  return mount ? levelOf(mount.parent) + (mount.node.holds === 'items' ? 0 : 1) : 0;
+  return mount ? levelOf(mount.parent) + (mount.node.contains === 'items' ? 0 : 1) : 0;
 }

@@ -7,10 +7,12 @@ import type { Frame } from './Frame.js';
  */
 export function shareOf({ mount, plan, branch }: Frame, { weight }: PlannedNode): number {
   if (!mount) return weight;
-  const { holds, nextInput } = mount.node;
+  const { contains, nextInput } = mount.node;
   if (nextInput) return 0;
-  if (holds === 'members') return shareOf(mount.parent, mount.node);
-  return (shareOf(mount.parent, mount.node) * weight) / (holds === 'items' ? branch.setup.size : plan.totalWeight) || 0;
+  if (contains === 'members') return shareOf(mount.parent, mount.node);
+  return (
+    (shareOf(mount.parent, mount.node) * weight) / (contains === 'items' ? branch.setup.size : plan.totalWeight) || 0
+  );
 }
 
 /**
@@ -19,7 +21,7 @@ export function shareOf({ mount, plan, branch }: Frame, { weight }: PlannedNode)
  */
 export function earn(frame: Frame | undefined, amount: number, inAll = amount): void {
   for (; frame; frame = frame.mount?.parent) {
-    if (frame.container?.holds === 'members') amount = Math.max(inAll - frame.earned, 0);
+    if (frame.container?.contains === 'members') amount = Math.max(inAll - frame.earned, 0);
     inAll = frame.earned += amount;
   }
 }

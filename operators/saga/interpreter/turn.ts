@@ -84,7 +84,7 @@ function close(frame: Frame, { parent, node, undoing }: Mount, completed: boolea
   const { setup, cause } = frame.branch;
   const step = frame.path as string;
   const share = shareOf(parent, node);
-  const skipped = completed && node.holds === 'members' && !setup.winner;
+  const skipped = completed && node.contains === 'members' && !setup.winner;
   if (completed || setup.tolerated) earn(parent, share - frame.earned, skipped ? 0 : share);
   if (skipped) return parent.part(frame, { type: 'stepSkipped', step });
   if (completed) return parent.part(frame, { type: 'stepCompleted', step, output: undefined });

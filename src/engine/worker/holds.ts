@@ -23,7 +23,7 @@ export function holds(plan: Plan, state: SagaState, fact: Fact): boolean {
   for (const { path: reached } of nodes) {
     const node = plannedAt(plan, reached);
     const isInside = reached !== path || fact.type === 'branchFailed';
-    const inner = isInside && node && 'plan' in node && node.holds === 'nodes' ? node.plan.onFailure : undefined;
+    const inner = isInside && node && 'plan' in node && node.contains === 'nodes' ? node.plan.onFailure : undefined;
     policy = inner ?? node?.onFailure ?? policy;
   }
   return policy !== undefined && answerOf(policy, fact.error) !== 'rollBack';

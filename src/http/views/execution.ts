@@ -84,7 +84,7 @@ export function stepView(step: ExecutionStep, background: Background): StepBody 
 /** The paths of the `waitFor`s that a node is or holds. Those in a list have none until its items are known. */
 function waitForsIn(node: PlannedNode, path: string): string[] {
   if (node.kind === 'waitFor') return [path];
-  const inner = 'plan' in node && node.holds !== 'items' ? node.plan.nodes : [];
+  const inner = 'plan' in node && node.contains !== 'items' ? node.plan.nodes : [];
   return inner.flatMap((it) => waitForsIn(it, `${path}/${it.name}`));
 }
 

@@ -56,7 +56,7 @@ export class Races {
 
 /** A race or switch is skipped only after it has started, which is too late for its rivals to hear. So this looks ahead. */
 function hasWantedMember(node: PlannedNode, context: WhenContext): boolean {
-  if (!('plan' in node) || node.holds !== 'members') return true;
+  if (!('plan' in node) || node.contains !== 'members') return true;
   const { only } = node.expand?.((_, callback) => callback(context)) ?? {};
   return (only ? [only] : node.plan.nodes).some((member) => {
     const inner = { ...context, path: `${context.path}/${member.name}` };

@@ -1,5 +1,5 @@
 import { aFunction } from '../../../support/check.js';
-import { holding, type PlannedContainer } from '../Container.js';
+import { containing, type PlannedContainer } from '../Container.js';
 import { COMPLETE, type Move, type Situation, WAIT } from '../Move.js';
 import { aSaga, type Plan, planOf } from '../Plan.js';
 import { planned, type Site } from '../Planned.js';
@@ -26,7 +26,7 @@ export function planChild(site: Site<'child'>, config: ChildConfig): PlannedCont
   const { saga, input } = config;
   return {
     ...node,
-    ...holding('nodes', planOf(saga)),
+    ...containing('nodes', planOf(saga)),
     expand: (ask) => ({ inputs: [ask('input', input)] }),
     next: nextOfSaga,
   };
@@ -35,7 +35,7 @@ export function planChild(site: Site<'child'>, config: ChildConfig): PlannedCont
 /** The item at `index` of an `each` or `repeat` of `plan`. It is a child whose input was given before it starts. */
 export function itemOf(plan: Plan, index: number | string): PlannedContainer {
   const name = String(index);
-  return { kind: 'child', name, stage: 0, weight: 1, irreversible: false, holds: 'nodes', plan, next: nextOfSaga };
+  return { kind: 'child', name, stage: 0, weight: 1, irreversible: false, contains: 'nodes', plan, next: nextOfSaga };
 }
 
 /** A saga or child has its input parsed, and then runs its stages in turn. */

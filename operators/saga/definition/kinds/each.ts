@@ -1,5 +1,5 @@
 import { aCountFrom, aFunction, optional, rule } from '../../../support/check.js';
-import { holding, type PlannedContainer } from '../Container.js';
+import { containing, type PlannedContainer } from '../Container.js';
 import { COMPLETE, type Move, type Situation, WAIT } from '../Move.js';
 import { aSaga, planOf } from '../Plan.js';
 import { planned, refuseIrreversible, type Site } from '../Planned.js';
@@ -34,12 +34,12 @@ export function planEach(site: Site<'each'>, config: EachConfig): PlannedContain
   const counts = { maxConcurrent: optional(aCountFrom(1)), maxFailures: optional(aCountFrom(0)) };
   const node = planned(site, config, { saga: aSaga, items: aFunction, ...counts });
   const { saga, items, maxConcurrent = 1, maxFailures = 0 } = config;
-  const held = holding('items', planOf(saga));
+  const list = containing('items', planOf(saga));
   const alone = maxConcurrent === 1 && maxFailures === 0;
-  refuseIrreversible(site.owner, held.irreversible && !alone, 'in every step under maxConcurrent or maxFailures');
+  refuseIrreversible(site.owner, list.irreversible && !alone, 'in every step under maxConcurrent or maxFailures');
   return {
     ...node,
-    ...held,
+    ...list,
     maxConcurrent,
     maxFailures,
     expand: (ask) => ({ inputs: ask('items', items, anArray) }),

@@ -1,5 +1,5 @@
 import { nodesIn } from '../../state/paths.js';
-import { holding, type PlannedContainer } from '../Container.js';
+import { containing, type PlannedContainer } from '../Container.js';
 import { COMPLETE, type Move, type Situation, WAIT } from '../Move.js';
 import { planned, type Site } from '../Planned.js';
 import type { NodeConfig } from '../Step.js';
@@ -11,7 +11,7 @@ import type { NodeConfig } from '../Step.js';
 export function planRace(site: Site<'race'>, members: unknown, config: NodeConfig = {}): PlannedContainer {
   return {
     ...planned(site, config),
-    ...holding('members', site.planMembers(members, 'in a race')),
+    ...containing('members', site.planMembers(members, 'in a race')),
     expand: () => ({}),
     next: nextOfMembers,
   };

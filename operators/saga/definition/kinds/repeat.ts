@@ -1,5 +1,5 @@
 import { aFunction } from '../../../support/check.js';
-import { holding, type PlannedContainer } from '../Container.js';
+import { containing, type PlannedContainer } from '../Container.js';
 import { type Move, type Situation, WAIT } from '../Move.js';
 import { aSaga, planOf } from '../Plan.js';
 import { planned, type Site } from '../Planned.js';
@@ -37,7 +37,7 @@ export function planRepeat(site: Site<'repeat'>, config: RepeatConfig): PlannedC
   const { saga, next } = config;
   return {
     ...node,
-    ...holding('items', planOf(saga)),
+    ...containing('items', planOf(saga)),
     expand: () => ({ inputs: [] }),
     nextInput: (ask, index, previous) => ask('next', (context) => next({ ...context, index, previous })) ?? undefined,
     next: nextOfRepeat,

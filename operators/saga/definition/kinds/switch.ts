@@ -1,5 +1,5 @@
 import { aFunction, check, quote, textRule } from '../../../support/check.js';
-import { holding, type PlannedContainer } from '../Container.js';
+import { containing, type PlannedContainer } from '../Container.js';
 import { planned, type Site } from '../Planned.js';
 import type { NodeConfig, WhenContext } from '../Step.js';
 import { nextOfMembers } from './race.js';
@@ -17,7 +17,7 @@ export function planSwitch(
   const aCase = textRule(`one of ${steps.map(quote).join(', ')}`, (name) => steps.includes(name as string));
   return {
     ...planned(site, config),
-    ...holding('members', plan),
+    ...containing('members', plan),
     expand: (ask) => ({ only: plan.nodes[steps.indexOf(ask('choose', choose, aCase) as string)] }),
     next: nextOfMembers,
   };
