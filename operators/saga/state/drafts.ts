@@ -17,12 +17,12 @@ export interface Place extends Scope {
 export function reach(root: Draft<Branch>, path: string): Place {
   const cut = root.setup.kinds ? path.lastIndexOf('/') : -1;
   if (cut < 0) return revise(root, undefined, path, path);
-  const { branch, outer } = enter(root, path.slice(0, cut));
+  const { branch, outer } = reachBody(root, path.slice(0, cut));
   return revise(branch, outer, path.slice(cut + 1), path);
 }
 
 /** As {@link reach}, for the body of the container at `path`. With no path, that is the root. */
-export function enter(root: Draft<Branch>, path: string | undefined): Scope {
+export function reachBody(root: Draft<Branch>, path: string | undefined): Scope {
   return path === undefined ? { branch: root, outer: undefined } : inside(reach(root, path));
 }
 

@@ -1,7 +1,7 @@
 import { Vector } from '../../support/Vector.js';
 import type { StepStatus } from '../events/Execution.js';
 import type { Outline, SagaRecord } from '../events/SagaEvent.js';
-import { amend, draftOf, enter, inside, type Place, reach, type Scope, setStatus } from './drafts.js';
+import { amend, draftOf, inside, type Place, reach, reachBody, type Scope, setStatus } from './drafts.js';
 import { followCompensations, isUndoneAlone, spread } from './failure.js';
 import { nodesIn, positionIn } from './paths.js';
 import { type Cause, type Draft, hasMembers, isUnsettled, newBranch, type SagaState, setupOf } from './state.js';
@@ -57,9 +57,9 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
     case 'stepExpanded':
       return expand(next, record);
     case 'inputGiven':
-      return amend(enter(next, record.branch).branch, { input: record.given, parsed: record.parsed });
+      return amend(reachBody(next, record.branch).branch, { input: record.given, parsed: record.parsed });
     case 'deadlineSet':
-      return amend(enter(next, record.branch).branch, { deadlineAt: record.deadlineAt });
+      return amend(reachBody(next, record.branch).branch, { deadlineAt: record.deadlineAt });
     case 'stepRetrying':
     case 'compensationRetrying':
       return awaitRetry(next, record);
@@ -99,7 +99,7 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
     }
     case 'branchFailed': {
       const cause = { step: record.branch ?? '', error: record.error };
-      spread(enter(next, record.branch), cause);
+      spread(reachBody(next, record.branch), cause);
       return holdIfAsked(next, cause, record);
     }
     case 'cancelRequested':
@@ -127,7 +127,7 @@ function apply(next: Draft<SagaState>, record: SagaRecord): typeof UNKNOWN | voi
     case 'discarded':
       return end(next, record, next.verdict);
     case 'replanned':
-      return replan(enter(next, record.branch), record);
+      return replan(reachBody(next, record.branch), record);
     default:
       // The engine folds this one itself.
       record.type satisfies 'resumed';

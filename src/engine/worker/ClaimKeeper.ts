@@ -21,7 +21,7 @@ import { LONG_LOG } from '../log/sizes.js';
 import { type Claim, type Lease, type Store, SUSPECT_TAKEOVERS } from '../store/Store.js';
 import { HeldClaim } from './HeldClaim.js';
 import { Outages } from './Outages.js';
-import { Pauses } from './Pauses.js';
+import { CoolOffs } from './CoolOffs.js';
 
 /** An execution that a worker has held for this many leases did not crash the workers before it. */
 const HEALTHY_LEASES = 3;
@@ -36,12 +36,12 @@ export class ClaimKeeper {
   readonly #outages: Outages;
   readonly #worker = crypto.randomUUID();
   readonly #claims = new Set<HeldClaim>();
-  readonly #pauses: Pauses;
+  readonly #coolOffs: CoolOffs;
 
   constructor(context: EngineContext, report: (trouble: StoreTrouble) => void) {
     this.#context = context;
     this.#report = report;
-    this.#pauses = new Pauses(context.scheduler);
+    this.#coolOffs = new CoolOffs(context.scheduler);
     this.#retryDelay = storeRetryDelay(context);
     this.#outages = new Outages(context);
   }
@@ -60,7 +60,7 @@ export class ClaimKeeper {
       sagas: catalog.definitions,
       limit,
       lease,
-      except: [...idsOf(all), ...this.#pauses.current()],
+      except: [...idsOf(all), ...this.#coolOffs.current()],
       suspects: all.some(isSuspect) ? 0 : 1,
       maxSize: LONG_LOG,
     });
@@ -71,7 +71,7 @@ export class ClaimKeeper {
 
   /** Leaves an execution to other workers for a while, once it is given back. */
   passOver(held: HeldClaim, why: Error): void {
-    this.#pauses.begin(held.id);
+    this.#coolOffs.begin(held.id);
     this.reportFailure('claim', [held], why);
   }
 

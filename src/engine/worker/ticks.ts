@@ -23,7 +23,7 @@ import type { StoreTrouble } from '../contract/Work.js';
 import { UnsealedError } from '../store/sealed/UnsealedError.js';
 import type { FoundSchedules, ScheduleAnswer, Store, StoredSchedule } from '../store/Store.js';
 import { isFinished } from '../store/storeRules.js';
-import { Pauses } from './Pauses.js';
+import { CoolOffs } from './CoolOffs.js';
 import { type Tick, tickOf } from './tickOf.js';
 
 /** Each due schedule comes with its input, so one answer must not hold too many. */
@@ -43,7 +43,7 @@ export function ticks(
 ): Observable<never> {
   const { store, catalog, changes, announce, scheduler } = context;
   const longestRest = period * PERIODS_BETWEEN_LOOKS;
-  const pauses = new Pauses(scheduler);
+  const coolOffs = new CoolOffs(scheduler);
   let nextLook = 0;
   let hinted = false;
 
@@ -57,7 +57,7 @@ export function ticks(
 
   const findDue = (): Observable<FoundSchedules> => {
     hinted = false;
-    const query = { type: 'due', sagas: catalog.names, except: pauses.current(), limit: MAX_TICKS_AT_ONCE } as const;
+    const query = { type: 'due', sagas: catalog.names, except: coolOffs.current(), limit: MAX_TICKS_AT_ONCE } as const;
     return call('readSchedules', () => store.readSchedules(query));
   };
 
@@ -72,7 +72,7 @@ export function ticks(
   };
 
   const passOver = (schedule: string, error: unknown): Observable<never> => {
-    pauses.begin(schedule);
+    coolOffs.begin(schedule);
     report({ type: 'tickFailed', at: scheduler.now(), schedule, executionIds: [], error });
     return EMPTY;
   };
@@ -123,7 +123,7 @@ export function ticks(
     filter((change) => change.type === 'scheduled'),
     tap(({ id }) => {
       hinted = true;
-      pauses.end(id);
+      coolOffs.end(id);
     }),
   );
   const rest = (): Observable<unknown> =>
