@@ -48,7 +48,7 @@ describe('a worker’s events', () => {
   it('narrow by type', () => {
     engine.work({ maxConcurrent: 1 }).subscribe((event) => {
       if (event.type === 'leaseLost') expectTypeOf(event.executionIds).toEqualTypeOf<readonly string[]>();
-      if (event.type === 'stepFailed') expectTypeOf(event.attempts).toEqualTypeOf<number>();
+      if (event.type === 'stepFailed') expectTypeOf(event.step).toEqualTypeOf<'reserve' | 'scale'>();
     });
   });
 });
