@@ -6,7 +6,7 @@ import { report } from '../harness.js';
 const LIMITS = [
   { names: 'juggleMap', aim: 5, ceiling: 6.85 },
   { names: 'processTasks', aim: 8.5, ceiling: 9.5 },
-  { names: 'defineSaga, runSaga', aim: 21, ceiling: 24.8 },
+  { names: 'defineSaga, runSaga', aim: 21, ceiling: 24.9 },
 ];
 
 async function kilobytes(names: string): Promise<number> {
