@@ -52,15 +52,18 @@ describe('the examples of docs/branching.md', () => {
     ['free', 'shared.example'],
     ['pro', 'acme.polled'],
   ] as const)('sign up for the %s plan, under every fault', (plan, host) =>
-    checkSaga(() => {
-      const { cloud, servers, registered } = fakeCloud();
-      return {
-        saga: defineSignUp(cloud),
-        input: { name: 'acme', plan },
-        signals: { 'plan/pro/ready/webhook': { host: 'called.back' } },
-        undone: () => servers.size === 0,
-        done: () => expect(registered).toContain(host),
-      };
-    }),
+    checkSaga(
+      () => {
+        const { cloud, servers, registered } = fakeCloud();
+        return {
+          saga: defineSignUp(cloud),
+          input: { name: 'acme', plan },
+          signals: { 'plan/pro/ready/webhook': { host: 'called.back' } },
+          undone: () => servers.size === 0,
+          done: () => expect(registered).toContain(host),
+        };
+      },
+      { cases: [`plan/${plan}`] },
+    ),
   );
 });

@@ -1,3 +1,4 @@
+import { NEVER } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import { describe, expect, it } from 'vitest';
 import { fail } from '../world.js';
@@ -143,6 +144,22 @@ describe('after an outage, the waits inside members end in the order of their mo
       expect(await outcomeOf((race) => add(rival(race, 'b', 2 * MINUTE), 'a', MINUTE))).toBe(ifEarlier);
       expect(await outcomeOf((race) => rival(add(race, 'a', 3 * MINUTE), 'b', 2 * MINUTE))).toBe('b');
     }
+  });
+
+  it('and a worker can close while a wait lets an earlier one go first', async () => {
+    const site = new Site();
+    const answers = [false, NEVER, true];
+    const check = () => answers.shift();
+    const saga = racing((race) => miss(race, 'b', 2 * MINUTE).poll('a', { check, every: HOUR, deadline: MINUTE }));
+    await outage(site, saga, HOUR);
+    const { worker } = site.start(saga, {}, { closeTimeout: 10 });
+    await site.run(10);
+    worker.close();
+    await site.run(100);
+    site.start(saga);
+    await site.run();
+
+    expect(await winnerOf(site)).toBe('a');
   });
 
   it('and a signal that was accepted goes before them all', async () => {
