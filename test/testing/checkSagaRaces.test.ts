@@ -88,7 +88,7 @@ describe('checkSaga, with a race,', () => {
     ],
   ])('passes the win on from a %s that turns out to be skipped', async (_, skipped) => {
     const build = ({ saga, sound }: any) =>
-      saga.race('r', (race: any) => skipped(race).sleep('b', { due: DAY }).step('c', sound('c')));
+      saga.race('r', (race: any) => skipped(race).sleep('b', { due: DAY })).step('c', sound('c'));
 
     await expect(checkSaga(fixture(build), { timeout: 4_000 })).resolves.toBeUndefined();
   });
