@@ -33,3 +33,8 @@ describe.each(pages)('%s', (page) => {
     expect(broken).toEqual([]);
   });
 });
+
+it("lists every page in the README's table", () => {
+  const table = read('README.md').split('## Manual')[1]!;
+  expect(pages.filter((page) => page !== 'README.md' && !relativeLinks(table).includes(page))).toEqual([]);
+});
