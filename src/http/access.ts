@@ -49,6 +49,8 @@ export function createAccess(
 ): Access {
   const { authorize } = config;
   const ownerSagas = new Set<string | undefined>(config.ownerSagas);
+  /** One request may ask `authorize` many times. */
+  const reported = new WeakSet<Request>();
 
   async function ask(request: Request, action: Action): Promise<Partial<Grant> | undefined> {
     try {
@@ -56,7 +58,8 @@ export function createAccess(
       if (action.type === 'submit') check('createApi', "a grant's priority", scope?.priority, optional(aPriority));
       return scope;
     } catch (error) {
-      report(error, request);
+      if (!reported.has(request)) report(error, request);
+      reported.add(request);
       return undefined;
     }
   }
@@ -65,8 +68,7 @@ export function createAccess(
     const scope = await ask(request, action);
     const isOwner = scope?.owner !== undefined;
     // Limits and pauses are shared by all owners, so no part of them is one owner's.
-    if (!scope || (isOwner && (action.type === 'limits' || action.type === 'pause')))
-      throw new Problem(403, `You are not allowed to ${DEEDS[action.type]}`);
+    if (!scope || (isOwner && (action.type === 'limits' || action.type === 'pause'))) throw forbidden(action);
     const caller = { request, ...scope };
     if (action.type === 'submit') checkMayStart(caller, action.saga);
     return caller;
@@ -78,25 +80,39 @@ export function createAccess(
   }
 
   const admitTo: Access['admitTo'] = async (request, action, execution) => {
-    const caller = await admit(request, { ...action, saga: execution?.saga });
-    if (!execution || !maySee(caller, execution)) throw new NotFoundError(action.id);
-    if (action.type === 'rerun') checkMayStart(caller, execution.saga);
-    return caller;
+    const scope = execution && (await ask(request, { ...action, saga: execution.saga }));
+    const caller = scope && { request, ...scope };
+    if (execution && caller && maySee(caller, execution)) {
+      if (action.type === 'rerun') checkMayStart(caller, execution.saga);
+      return caller;
+    }
+    // Another owner's execution must be answered as a missing one is, also where `authorize` goes by the saga.
+    const stranger = await admit(request, action);
+    throw execution && !caller && maySee(stranger, execution) ? forbidden(action) : new NotFoundError(action.id);
   };
 
   const opening =
     (get: Engine['get']): Access['open'] =>
     async (request, action) => {
       const execution = await get(action.id).catch(async (error: unknown) => {
-        // This failure would tell that the execution exists.
-        if (error instanceof UndecodableError) await admit(request, action);
+        // This failure would tell that the execution exists. A listing has its owner, and needs no key.
+        if (error instanceof UndecodableError) await admitTo(request, action, await findListed(action.id));
         throw error;
       });
       return [execution as DurableExecution, await admitTo(request, action, execution)];
     };
 
+  async function findListed(id: string): Promise<ExecutionSummary | undefined> {
+    for await (const listed of engine.listAll({ idPrefix: id })) if (listed.id === id) return listed;
+    return undefined;
+  }
+
   const get: Engine['get'] = (id) => engine.get(id);
   return { admit, admitTo, open: opening(get), glance: opening(shareReads(get)) };
+}
+
+function forbidden({ type }: Action): Problem {
+  return new Problem(403, `You are not allowed to ${DEEDS[type]}`);
 }
 
 export function maySee({ owner }: Caller, execution: Pick<ExecutionSummary, 'owner'>): boolean {

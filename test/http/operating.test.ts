@@ -41,7 +41,8 @@ describe('an optional action', () => {
     const answers = await optionalRoutes(api);
     for (const path of ['/executions/a/history', '/counts?saga=echo', '/sagas']) answers.push(await api.get(path));
     expect(answers.map(({ status }) => status)).toEqual(Array(12).fill(403));
-    expect(new Set(asked)).toEqual(
+    // A refusal is asked about again without the saga, as a missing execution would be.
+    expect(new Set(asked.filter(({ id, saga }) => !id || saga))).toEqual(
       new Set([
         { type: 'signal', saga: 'fragile', id: 'a', path: 'approval' },
         { type: 'discard', saga: 'fragile', id: 'a' },
@@ -242,4 +243,24 @@ it('lists an execution that it cannot decrypt, and tells only those who may ask 
   expect(ids(await get('/executions'))).toBe('a');
   expect((await get('/executions/a')).body).toMatchObject({ status: 500, detail: expect.stringContaining('decode') });
   expect((await get('/executions/a', as('stranger'))).status).toBe(403);
+});
+
+it.each([
+  ['allows every saga', () => true],
+  ['refuses that saga', (saga) => saga !== 'echo'],
+  ['allows only that saga', (saga) => saga === 'echo'],
+])("answers for another owner's execution as for a missing one, if authorize %s", async (_, allows) => {
+  const store = memoryStore();
+  const { get, engine } = rig({ store, authorize: ({ headers }, { saga }) => allows(saga) && byHeader({ headers }) });
+  await engine.submit('echo', 0, { id: 'clear', owner: 'bob' });
+  const codec = aesGcm({ keys: [{ id: 'other', key: new Uint8Array(32) }] });
+  const sagas = [defineSaga('echo').step('copy', { execute() {} })];
+  await createEngine({ sagas, store, codec }).submit('echo', 0, { id: 'sealed', owner: 'bob' });
+
+  const statusFor = (user) => async (id) => (await get(`/executions/${id}`, as(user))).status;
+  const missing = await statusFor('alice')('missing');
+  expect(await Promise.all(['clear', 'sealed'].map(statusFor('alice')))).toEqual([missing, missing]);
+  expect(await Promise.all(['clear', 'sealed'].map(statusFor('bob')))).toEqual(
+    allows('echo') ? [200, 500] : [403, 403],
+  );
 });
