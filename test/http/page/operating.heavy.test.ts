@@ -37,6 +37,21 @@ describePage('operating', () => {
     expect([careful.undone, (await engine.count()).completed]).toEqual([['a'], 2]);
   });
 
+  it('does not repeat a lost rollback by itself after somebody else has let the execution go on', async () => {
+    const { page, dialog, badge, engine, network, run, visit, click } = await openHeld();
+    await run('careful', 'a', 'stuck');
+    await visit('?id=a');
+    await click('button', 'Roll back');
+    network.front = (request, _response, pass) => (request.method === 'POST' ? request.socket.destroy() : pass());
+    await click('button', 'Roll it back');
+    await shows(dialog, 'The result is unknown');
+    network.front = undefined;
+    await engine.resume('a');
+    await shows(badge, 'Running');
+    await page.waitForResponse(/executions\/a$/);
+    expect((await engine.get('a')).cancelRequested).toBe(false);
+  });
+
   it('offers no way forward once a held execution has been cancelled', async () => {
     const { buttons, engine, run, visit } = await openHeld();
     await run('careful', 'a', 'stuck');

@@ -32,7 +32,9 @@ export function Question({ execution, draft, onDone, onClose }: Props): VNode {
 
   // It may be this request that made the action impossible, or another's. The answer to a repeat tells which.
   const isUnknown = problem !== undefined && !isRefusal(problem);
-  const isDecided = actionsFor(execution, sent.path)[action].whyNot !== false;
+  // A repeat that could still change something is left to the person.
+  const isHarmless = action !== 'rollBack' && execution.status !== 'stuck';
+  const isDecided = isHarmless && actionsFor(execution, sent.path)[action].whyNot !== false;
   const hasRepeated = useRef(false);
   useLayoutEffect(() => {
     if (!isUnknown || !isDecided || hasRepeated.current) return;
@@ -54,7 +56,11 @@ export function Question({ execution, draft, onDone, onClose }: Props): VNode {
       action={action}
       confirm={!isTooLate && confirm}
       isBusy={isBusy}
-      fault={faultOf(problem) ?? (isTooLate && `Yours was not sent. ${whyNot}`)}
+      fault={
+        isTooLate && problem?.status !== 409
+          ? `${faultOf(problem) ?? 'Yours was not sent.'} ${whyNot}`
+          : faultOf(problem)
+      }
       onConfirm={() => sendNow(request)}
       onClose={onClose}
     >

@@ -23,6 +23,8 @@ const UNDOING: Partial<Record<string, Pick<Line, 'status' | 'text'>>> = {
   compensationFailed: { status: 'failed', text: 'Not undone' },
 };
 
+const INTERRUPTED = { status: 'interrupted', text: 'Interrupted' };
+
 /** What a line depends on beside its node. */
 export interface Setting {
   readonly attempts: Attempts;
@@ -33,26 +35,20 @@ export interface Setting {
 /** A node as it went, whatever its compensation has done since. */
 export function forwardLine(step: StepBody, setting: Setting, container?: StepBody): Line {
   const { forward, signalled, fellBack } = setting.attempts;
-  const { path, status } = step;
+  const { path, status, signals = [path] } = step;
+  const hasSignal = signals.some((it) => signalled.has(it));
+  const hasEnded = setting.endedAt !== undefined;
   const attempts = upToDate(forward.get(path), step.startedAt, step.finishedAt ?? setting.endedAt);
   const line = { attempts, children: step.children ?? [], detail: detailOf(step, step.attempts, attempts) };
   if (hasLost(step, container) && !hasFailed(step)) return { ...line, status: 'cancelled', text: 'Lost the race' };
   if (wasStopped(step)) return { ...line, status: 'cancelled', text: 'Stopped', error: lastErrorOf(step, attempts) };
   if (hasFailed(step)) return { ...line, status: 'failed', text: 'Failed', error: step.error };
   if (UNDOING[status]) return { ...line, status: 'completed', text: 'Completed' };
-  if (isUnderWay(step) && setting.endedAt !== undefined)
-    return { ...line, status: 'interrupted', text: 'Interrupted', error: step.error };
-  if (status === 'pending')
-    return {
-      ...line,
-      status,
-      text: 'Not started',
-      detail: (step.signals ?? [path]).some((it) => signalled.has(it)) ? 'signal stored' : line.detail,
-    };
+  if (isUnderWay(step) && hasEnded) return { ...line, ...INTERRUPTED, error: step.error };
+  if (status === 'pending') return { ...line, status, text: 'Not started', detail: hasSignal ? 'signal stored' : '' };
   if (fellBack.has(path)) return { ...line, status: 'cancelled', text: 'Timed out', detail: 'took its fallback' };
   // Only the history tells a signal from a fallback, and it may not have been read that far.
-  if (step.kind === 'waitFor' && status === 'completed' && !signalled.has(path))
-    return { ...line, status, text: 'Ended' };
+  if (step.kind === 'waitFor' && status === 'completed' && !hasSignal) return { ...line, status, text: 'Ended' };
   return { ...line, status, text: step.error ? 'Retrying' : label(status), error: step.error };
 }
 
@@ -65,9 +61,7 @@ export function rollbackLine(step: StepBody, setting: Setting, container?: StepB
     : (known ?? []);
   const children = inRollbackOrder(step.children, setting);
   // A container that goes on may hold a child that was rolled back alone.
-  const words = isInterrupted
-    ? { status: 'interrupted', text: 'Interrupted' }
-    : (UNDOING[status] ?? { status: 'pending', text: 'In part' });
+  const words = isInterrupted ? INTERRUPTED : (UNDOING[status] ?? { status: 'pending', text: 'In part' });
   const counted = step.children ? undefined : detailOf(step, step.compensationAttempts, attempts);
   const detail = hasLost(step, container) ? 'lost the race' : counted;
   return { ...words, detail, attempts, children, error: step.compensationError };
