@@ -118,16 +118,39 @@ describe('the size of an execution', () => {
     await site.client.signal('x', 'e/39/w', 'small');
   });
 
-  it('is bounded under endless retries, which leave it stuck with nothing undone', async () => {
-    const site = new Site();
-    const saga = job().step('a', site.step({ result: fail(), retry: { delay: 5 * SECOND } }));
+  /** Fills the log of `x` past `mebibytes` between two workers, and gives the execution a minute later. */
+  async function filled(site: Site, saga: unknown, mebibytes: number) {
     (await site.begin(saga)).kill();
     const { epoch, seq, summary } = await site.stored();
-    const padding = JSON.stringify({ v: 3, type: 'replanned', at: 0, percent: 0, steps: ['a'], x: 'x'.repeat(8.4e7) });
-    await append(site.store, 'x', epoch, seq, { records: [padding], summary });
+    const padding = JSON.stringify({ v: 3, type: 'stepReturned', step: 'a', at: 0, percent: 0, x: '' });
+    await append(site.store, 'x', epoch, seq, { records: [padding.padEnd(mebibytes * 2 ** 20)], summary });
     const { worker } = site.start(saga);
     await site.run(MINUTE);
-    const error = { message: expect.stringContaining('limit of 80 MiB') };
-    expect([worker.of('stuck'), site.done]).toMatchObject([[{ reason: 'unwritable', error }], ['a', 'a']]);
+    return worker.of('stuck');
+  }
+  const endless = { delay: 5 * SECOND };
+
+  it('is bounded under endless retries, which hold it with nothing undone, and leave room to roll back', async () => {
+    const site = new Site();
+    let undoings = 0;
+    const saga = job()
+      .step('a', site.step({ undo: () => ++undoings < 2 && fail()(), compensateConfig: { retry: 1 } }))
+      .step('b', { execute: site.callback(fail()), retry: endless });
+    const error = { errors: [{ message: expect.stringContaining('limit of 64 MiB'), cause: { message: 'boom' } }] };
+    expect([await filled(site, saga, 64), site.done]).toMatchObject([[{ reason: 'held', error }], ['a', 'b', 'b']]);
+
+    await site.client.cancel('x');
+    await site.client.resume('x');
+    await site.run(SECOND);
+    expect([site.done.slice(3), (await site.get()).status]).toEqual([['undo a', 'undo a'], 'cancelled']);
+  });
+
+  it('is bounded under the endless retries of a compensation', async () => {
+    const site = new Site();
+    const saga = job()
+      .step('a', site.step({ undo: fail(), compensateConfig: { retry: endless } }))
+      .step('b', { execute: fail() });
+    const error = { errors: [{ message: 'boom' }, { message: expect.stringContaining('limit of 80 MiB') }] };
+    expect([await filled(site, saga, 80), site.done]).toMatchObject([[{ error }], ['a', 'undo a', 'undo a']]);
   });
 });

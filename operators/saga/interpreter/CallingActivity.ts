@@ -59,6 +59,8 @@ export abstract class CallingActivity<N extends PlannedNode> extends Activity<N>
   retrying(error: unknown, attempt: number, delay = 0): void {
     if (this.#attempts?.awaited) this.host.noteAwaited();
     const fact = { type: this.retryType, step: this.path, attempt, error };
+    const refusal = this.host.values.refuseRetry?.(fact);
+    if (refusal) return this.#attempts?.fail(refusal);
     const wakeAt = delay > 0 && delay < Infinity ? this.host.scheduler.now() + delay : undefined;
     this.idleUntil = wakeAt;
     this.host.learn(wakeAt === undefined ? fact : { ...fact, wakeAt });

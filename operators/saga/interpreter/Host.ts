@@ -14,6 +14,8 @@ export interface Values {
   /** Throws if `value` cannot be kept. It is the output of the node at `path`, or the input of the child there. */
   readonly encode: (value: unknown, role: 'output' | 'input', path: string) => unknown;
   readonly decode: Decode;
+  /** The error with which a node ends, if there is no room to keep this retry of it. */
+  readonly refuseRetry?: (retry: Extract<Fact, { readonly attempt: number }>) => Error | undefined;
 }
 
 /** Something that may be done only once the log says so. */

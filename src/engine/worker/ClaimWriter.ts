@@ -14,7 +14,7 @@ import { decodeValue, encodeValue, sizeOf } from '../encoding/valueEncoding.js';
 import { encodeRecord } from '../log/records.js';
 import type { Replayed } from '../log/replay.js';
 import type { SignalList } from '../log/SignalList.js';
-import { MAX_SIZE, MAX_SIZE_WITH_RETRIES } from '../log/sizes.js';
+import { MAX_SIZE, MAX_SIZE_IN_ROLLBACK } from '../log/sizes.js';
 import { summaryAfter } from '../log/views.js';
 import { UnsealedError } from '../store/sealed/UnsealedError.js';
 import type { Append } from '../store/Store.js';
@@ -67,14 +67,17 @@ export class ClaimWriter {
       return encoded;
     };
 
+    const refuseRetry: Values['refuseRetry'] = ({ type, step, error: cause }) => {
+      const limit = type === 'stepRetrying' ? MAX_SIZE : MAX_SIZE_IN_ROLLBACK;
+      if (storedSize + signals.size < limit) return undefined;
+      const message = `A retry of step "${step}" would pass the limit of ${limit / 2 ** 20} MiB of log in an execution`;
+      return new OutgrownError(message, { cause });
+    };
+
     const commit: Commit = async (all, state, unless) => {
       const { claim } = held;
       const records = withoutIdleProgress(all, (this.stored ?? log.state).percent).map((it) => withUndoable(plan, it));
       if (records.length === 0) return 'ok';
-      if (storedSize + signals.size > MAX_SIZE_WITH_RETRIES && records.some(isRetry)) {
-        held.refusal = { error: new RangeError('another retry would pass the limit of 80 MiB of log in an execution') };
-        return 'lost';
-      }
       if (this.takeover) records[0] = { ...records[0], ...this.takeover } as never;
 
       const summary = summaryAfter(state);
@@ -103,7 +106,7 @@ export class ClaimWriter {
       return answer;
     };
 
-    return { values: { encode, decode: decodeValue }, commit };
+    return { values: { encode, decode: decodeValue, refuseRetry }, commit };
   }
 
   async append(write: Append, size = 0): ReturnType<Commit> {
@@ -131,10 +134,6 @@ export class ClaimWriter {
 
 function isStart({ type }: SagaRecord): boolean {
   return type === 'stepStarted' || type === 'retryStarted' || type === 'compensationStarted';
-}
-
-function isRetry({ type }: SagaRecord): boolean {
-  return type === 'stepRetrying' || type === 'compensationRetrying';
 }
 
 /** A step may report progress at any rate. Only a report that is last in its write, and moves the percent, is stored. */
