@@ -102,11 +102,8 @@ export function checkStorable(value: unknown, what: string): void {
 }
 
 function sizeOfText(text: string): number {
-  if (text.length > MAX_BYTES) return text.length;
-  for (let index = 0; index < text.length; index++) {
-    if (text.charCodeAt(index) > 0x7f) return new TextEncoder().encode(text).length;
-  }
-  return text.length;
+  const isAscii = !/[\u0080-\uffff]/.test(text);
+  return isAscii || text.length > MAX_BYTES ? text.length : new TextEncoder().encode(text).length;
 }
 
 /** The stored form would drop them. Among an array's keys, they come after the indices. */
