@@ -116,6 +116,11 @@ describe('the size of an execution', () => {
     const [{ size }] = (await site.store.read([{ id: 'x', limit: 0 }])) as any;
     expect([host.worker.of('stepCompleted').length, size < 64 * 2 ** 20]).toEqual([66, true]);
     await site.client.signal('x', 'e/39/w', 'small');
+
+    // Calls that come at once share the reading of what is new, even of a log that is this long.
+    const given = countGiven(host);
+    await Promise.all(numbers(3).map(() => host.engine.get('x')));
+    expect(given.count).toBeLessThan(70);
   });
 
   /** Fills the log of `x` past `mebibytes` between two workers, and gives the execution a minute later. */

@@ -90,7 +90,7 @@ export function createContext(settings: EngineSettings): EngineContext {
   };
 }
 
-/** Of many calls at once for a log that is not kept, one goes first. If it is long, the others read only what is new. */
+/** Of many calls at once for one log, one goes first. If it is long, the others read only what is new since. */
 function reader(logs: LogCache, callForUser: EngineContext['callForUser']): EngineContext['readForUser'] {
   const firstReads = new Map<string, Promise<unknown>>();
   const read: EngineContext['readForUser'] = async (id) => {
@@ -100,7 +100,6 @@ function reader(logs: LogCache, callForUser: EngineContext['callForUser']): Engi
   };
 
   return (id) => {
-    if (logs.peek(id)) return read(id);
     const first = firstReads.get(id);
     if (first) return first.then(() => read(id));
     const reading = read(id).finally(() => firstReads.delete(id));

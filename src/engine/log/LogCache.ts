@@ -5,7 +5,10 @@ import { isSameRun, type KnownWithSignals, toKnown, withoutLog } from './Known.j
 import { replay, type Replayed } from './replay.js';
 import { LONG_LOG } from './sizes.js';
 
-/** The characters of all the logs that are kept, as they are stored. Folded, they take up to twice as many bytes. */
+/**
+ * The characters of all the logs that are kept, as they are stored. Folded, they take up to twice as many bytes. One
+ * that is longer is kept alone, or each of many calls for it would read all of it at once.
+ */
 const CAPACITY = 32 * 2 ** 20;
 
 interface Kept extends KnownWithSignals {
@@ -50,7 +53,7 @@ export class LogCache {
     this.#kept.set(id, known);
     this.#size += sizeOf(known);
     for (const oldest of this.#kept.keys()) {
-      if (this.#size <= CAPACITY) break;
+      if (this.#size <= CAPACITY || oldest === id) break;
       this.#drop(oldest);
     }
   }
@@ -73,9 +76,7 @@ function goOn({ stored: { seq }, log, signals }: Kept, news: StoredExecution, si
 }
 
 function isWorthKeeping(known: KnownWithSignals): known is Kept {
-  if (known.log instanceof Error || known.signals.damage) return false;
-  const size = sizeOf(known as Kept);
-  return size > LONG_LOG && size <= CAPACITY;
+  return !(known.log instanceof Error) && !known.signals.damage && sizeOf(known as Kept) > LONG_LOG;
 }
 
 /** The store may not know the size of what an earlier release finished. */

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import pg from 'pg';
-import { filter, lastValueFrom, take } from 'rxjs';
+import { filter, firstValueFrom, lastValueFrom, take } from 'rxjs';
 import { defineSaga } from 'rxjs-juggle';
 import { createEngine } from 'rxjs-juggle/engine';
 import { postgresStore } from 'rxjs-juggle/postgres';
@@ -46,12 +46,30 @@ const echo = defineSaga('echo')
   })
   .step('b', { execute: async ({ input }) => input });
 
+const children = Array.from({ length: 300 }, (_, n) => n);
+const waiting = defineSaga('waiting').each('e', {
+  saga: defineSaga('child').waitFor('w'),
+  items: () => children,
+  maxConcurrent: children.length,
+});
+
 const store =
   kind === 'SQLite'
     ? sqliteStore(new Database(place))
     : postgresStore(new pg.Pool({ connectionString: place }), { schema: load });
-const engine = createEngine({ sagas: [echo], store });
+const engine = createEngine({ sagas: [echo, waiting], store });
 await engine.list();
+
+// The execution has room for 33 of them, and refuses the others.
+if (load === 'signals') {
+  const { id } = await engine.submit('waiting', undefined);
+  engine.work({ maxConcurrent: 1 }).subscribe();
+  await firstValueFrom(engine.watch(id).pipe(filter(({ waitingFor }) => waitingFor !== undefined)));
+  const value = randomBytes(500_000).toString('hex');
+  await measure('signalling', () => Promise.allSettled(children.map((n) => engine.signal(id, `e/${n}/w`, value))));
+  await measure('cancelling', () => engine.cancel(id).then(() => lastValueFrom(engine.watch(id))));
+  process.exit();
+}
 
 const inputs = Array.from({ length: COUNT }, INPUTS[load]!);
 await measure('submitting', () => Promise.all(inputs.splice(0).map((input) => engine.submit('echo', input))));

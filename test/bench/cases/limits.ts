@@ -11,6 +11,7 @@ const LOADS = [
   ['bytes', '64 inputs of 1 MB of bytes', 'SQLite'],
   ['rows', '64 inputs of 25,000 rows', 'PostgreSQL'],
   ['tiny', '100,000 tiny submits', 'PostgreSQL'],
+  ['signals', '300 signals of 1 MB for one execution', 'SQLite'],
 ] as const;
 
 const folder = mkdtempSync(join(tmpdir(), 'juggle-bench-'));
