@@ -14,7 +14,15 @@ import {
   signal,
   submit,
 } from '../../src/testing/store/calls.js';
-import { appending, definition, LONG, numbered, scheduleContent, summary } from '../../src/testing/store/fixtures.js';
+import {
+  appending,
+  definition,
+  LONG,
+  numbered,
+  parking,
+  scheduleContent,
+  summary,
+} from '../../src/testing/store/fixtures.js';
 import { postgres } from '../support/postgres.js';
 import { describeWith } from '../support/programs.js';
 import { useCluster } from './cluster.js';
@@ -148,6 +156,24 @@ describeWith(postgres, "postgresStore's plans", () => {
         await moveTo(store, 'hot00039', 'running');
       });
       expect(updates).toBe(3);
+    });
+
+    it('look into few queues for a worker with many limited sagas, and keep the order of claims', async () => {
+      const sagas = numbered('many', 100).map((name) => definition(name));
+      const [first, second, third] = sagas.map(({ name }) => name);
+      // What the worker cannot run stands at the front, and outlasts the first look.
+      await submit(store, numbered('foreign', 3), { saga: first, version: 9, priority: 2e6 });
+      for (const { name } of sagas) {
+        await setLimit(store, { saga: name, maxActive: 1 });
+        await submit(store, [name], { saga: name, priority: 1e6 });
+      }
+      const claimed = async (limit: number) => (await claim(store, { sagas, limit })).map(({ id }) => id);
+      expect(await claimed(2)).toEqual([first, second]);
+      await pool.query(`delete from juggle_executions where version = 9`);
+
+      await store.write([parking(second!, 1, 1, { wakeIn: 0 })]);
+      const lookups = await growth('numscans', async () => expect(await claimed(2)).toEqual([second, third]));
+      expect(lookups).toBeLessThan(sagas.length);
     });
 
     it("read few rows for a claim behind an owner's backlog, once it is held", async () => {

@@ -1,19 +1,30 @@
-import { FIRST_RANK, LAST_RANK, QUEUE, RANK, READY, UNSTARTED } from '../sql/conditions.js';
+import { FIRST_RANK, IN_COMMON_LINE, IS_UNSTARTED, LAST_RANK, RANK, UNSTARTED } from '../sql/conditions.js';
 import { HELPER } from '../sql/language.js';
 import { lock } from '../sql/locks.js';
-import { firstInLine } from './queues.js';
+import { FEW_DEFINITIONS, firstInLine, FREE, IS_LIMITED, KNOWN } from './queues.js';
 import { roomFor } from './room.js';
 import { MAX_MOVES, TOLERATED } from './vacancies.js';
-
-const IS_UNSTARTED = `(${READY} and ${QUEUE} = ${UNSTARTED}) is true`;
 
 const NEXT_PAGE = firstInLine({
   stretches: `select *, ${UNSTARTED} as queue,
       next_rank as first_rank, next_position as first_position, ${LAST_RANK} as last_rank
-    from unnest(names, versions, shapes) known (name, version, shape) where name <> all(filled)`,
+    from ${KNOWN} where ${IS_LIMITED} and name <> all(filled)`,
   isOpen: `(${roomFor('s.name')} <= 0) is not true`,
   count: 'page_size',
 });
+
+/**
+ * The front of the line that all sagas share: how long it is, where it ends, and which of it the worker may have. With
+ * many definitions this is the first page, since it takes one lookup and is often enough.
+ */
+const COMMON_FRONT = `select count(*) as size, max(array[rank, position]) as last, array_agg(id) filter (where (
+    select ${FREE} from unnest(array_positions(names, saga)) nth, lateral (select shapes[nth]) known (shape)
+    where versions[nth] = version and saga = any(limited_sagas) limit 1
+  )) as ids
+  from (
+    select id, saga, version, lease_until, declined_by, ${RANK} as rank, position from juggle_executions
+    where ${IN_COMMON_LINE} order by ${RANK}, position limit page_size
+  ) front`;
 
 /**
  * A query for the executions in `rows`, with `room`, which is null without a limit, and `nth`, their place among those
@@ -34,7 +45,7 @@ function withRoom(rows: string, scope: string, room: string): string {
  */
 export const ADMIT_FUNCTION = `
 create or replace function juggle_admit(
-  names text[], versions bigint[], shapes text[], running jsonb, wanted bigint, now float8
+  names text[], versions bigint[], shapes text[], limited_sagas text[], running jsonb, wanted bigint, now float8
 ) returns text[] ${HELPER} as $$
 declare
   next_rank integer := ${FIRST_RANK};
@@ -46,14 +57,19 @@ declare
   passed text[] := '{}';
   filled text[] := '{}';
 begin
-  if exists (select from juggle_vacancies where saga = any(names)) then
+  -- With no vacancy at all, this spares a lookup for each saga.
+  if exists (select from juggle_vacancies) and exists (select from juggle_vacancies where saga = any(limited_sagas)) then
     perform ${lock('admission')};
-    perform juggle_fill_vacancies(names);
+    perform juggle_fill_vacancies(limited_sagas);
   end if;
 
   loop
-    select array_agg(id) as ids, max(array[rank, position]) as last into page from (${NEXT_PAGE}) found;
-    exit when page.ids is null;
+    if next_position = 0 and cardinality(limited_sagas) > ${FEW_DEFINITIONS} then
+      ${COMMON_FRONT} into page;
+    else
+      select count(*) as size, max(array[rank, position]) as last, array_agg(id) as ids into page from (${NEXT_PAGE}) found;
+    end if;
+    exit when page.size = 0;
     perform ${lock('admission')};
 
     with candidates as (
@@ -69,7 +85,7 @@ begin
       (passed || array(select id from by_owner where nth > room order by rank, position))[:${MAX_MOVES}]
     into admitted, filled, passed;
 
-    exit when cardinality(admitted) >= wanted or cardinality(page.ids) < page_size;
+    exit when cardinality(admitted) >= wanted or page.size < page_size;
     next_rank := page.last[1];
     next_position := page.last[2] + 1;
     page_size := least(4 * page_size + ${TOLERATED}, ${MAX_MOVES});

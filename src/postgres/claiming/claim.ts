@@ -2,21 +2,18 @@ import { toInteger } from '../../engine/store/sql/toInteger.js';
 import { type ClaimAnswer, type ClaimRequest, SUSPECT_TAKEOVERS } from '../../engine/store/Store.js';
 import type { Context } from '../Context.js';
 import type { Hinting } from '../hints/Hint.js';
-import { RANK, READY, STARTED, UNSTARTED } from '../sql/conditions.js';
+import { QUEUE, RANK, READY, STARTED, UNSTARTED } from '../sql/conditions.js';
 import { arrayTable, ENTRY_POINT, NOW } from '../sql/language.js';
 import { lock } from '../sql/locks.js';
 import { STORED_COLUMNS, type StoredRow, toStored, wholeLog } from '../sql/rows.js';
 import type { Floors, Range } from './Floors.js';
-import { FREE, firstInLine } from './queues.js';
+import { FREE, firstInLine, IS_LIMITED, KNOWN, mayHave } from './queues.js';
 
 const RANGES = arrayTable<Range>({
   first_rank: ['integer', (it) => it.firstRank],
   floor: ['bigint', (it) => it.firstPosition],
   last_rank: ['integer', (it) => it.lastRank],
 });
-
-/** The worker's definitions. `has_limit` is null for all if no saga has a limit. */
-const KNOWN = 'unnest(names, versions, shapes, have_limits) known (name, version, shape, has_limit)';
 
 /** The row `l` is a limit, or was one and has executions still to put back. */
 const IS_LIMITING = `coalesce(max_active, max_active_per_owner) is not null
@@ -25,11 +22,17 @@ const IS_LIMITING = `coalesce(max_active, max_active_per_owner) is not null
 const TAKEOVERS_AFTER_CLAIM = 'takeovers + (lease_until is not null and worker <> claimant)::integer';
 const IS_SUSPECT = `${TAKEOVERS_AFTER_CLAIM} >= ${SUSPECT_TAKEOVERS}`;
 
+/** Skipping through the index would step over all that lies below a floor. */
+const MAY_HAVE_STARTED = `0 < any(given_floor) or ${mayHave(`${QUEUE} = ${STARTED} and ${READY}`)}`;
+
 /** What no limit has a say in. */
 const ORDINARY = firstInLine({
-  stretches: `select known.*, queue, first_rank, least(floor, woken.first) as first_position, last_rank
-    from ${KNOWN}, (values (${STARTED}), (${UNSTARTED})) queues (queue), ${RANGES.rows}
-    where queue = ${STARTED} or has_limit is not true`,
+  stretches: `select known.*, first_rank, least(floor, woken.first) as first_position, last_rank
+    from (
+      select *, ${STARTED} as queue from ${KNOWN} where ${MAY_HAVE_STARTED}
+      union all select *, ${UNSTARTED} from ${KNOWN}
+      where cardinality(limited_sagas) is distinct from cardinality(names) and not ${IS_LIMITED}
+    ) known, ${RANGES.rows}`,
   condition: `not ${IS_SUSPECT}`,
   count: 'wanted',
   locking: 'for no key update skip locked',
@@ -47,7 +50,6 @@ declare
   now float8;
   paused_sagas text[];
   limited_sagas text[];
-  have_limits boolean[];
   woken record;
   admitted text[] := '{}';
   scanned bigint;
@@ -55,17 +57,16 @@ declare
 begin
   perform ${lock('settings', 'shared')};
   now := ${NOW};
-  select array_agg(saga) filter (where paused), array_agg(saga) filter (where ${IS_LIMITING})
-  into paused_sagas, limited_sagas from juggle_limits l;
-  if paused_sagas is not null or limited_sagas is not null then
-    select array_agg(name), array_agg(version), array_agg(shape), array_agg(name in (select unnest(limited_sagas)))
-    into names, versions, shapes, have_limits from ${KNOWN} where name not in (select unnest(paused_sagas));
+  select array_agg(saga) filter (where paused), array_agg(saga) filter (where not paused and (${IS_LIMITING}))
+  into paused_sagas, limited_sagas from juggle_limits l where (saga in (select unnest(names))) is true;
+  if paused_sagas is not null then
+    select array_agg(name), array_agg(version), array_agg(shape)
+    into names, versions, shapes from ${KNOWN} where name not in (select unnest(paused_sagas));
   end if;
 
   woken := juggle_wake(names, versions, now);
-  if true = any(have_limits) then
-    select juggle_admit(array_agg(name), array_agg(version), array_agg(shape), running, wanted, now) into admitted
-    from ${KNOWN} where has_limit;
+  if limited_sagas is not null then
+    admitted := juggle_admit(names, versions, shapes, limited_sagas, running, wanted, now);
   end if;
 
   scanned := ${SCANNED};

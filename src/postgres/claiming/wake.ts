@@ -1,16 +1,17 @@
 import { DUE_SOME_TIME } from '../sql/conditions.js';
 import { HELPER } from '../sql/language.js';
+import { mayHave } from './queues.js';
 
 /** The most executions of one definition that a claim wakes, so that it ends soon however many come due at once. */
 const MAX_WAKES = 10_000;
 
 /** A query for the first `count` parked executions of each definition that meet `condition`. */
 function parked(condition: string, count: number, locking = ''): string {
-  return `select found.* from unnest(names, versions) known (name, version), lateral (
+  return `select found.* from (select unnest(names), unnest(versions)) known (name, version), lateral (
     select id, wake_at from juggle_executions
     where saga = known.name and version = known.version and ${DUE_SOME_TIME} and ${condition}
     order by wake_at limit ${count} ${locking}
-  ) found`;
+  ) found where ${mayHave(DUE_SOME_TIME)}`;
 }
 
 /**

@@ -1,12 +1,24 @@
-import { BACKDATED, BLOCK, DUE_SOME_TIME, FINISHED, LISTED_BY, QUEUE, RANK, READY, RUN } from '../sql/conditions.js';
+import {
+  BACKDATED,
+  BLOCK,
+  DUE_SOME_TIME,
+  FINISHED,
+  IN_COMMON_LINE,
+  LISTED_BY,
+  QUEUE,
+  RANK,
+  READY,
+  RUN,
+} from '../sql/conditions.js';
 
 /**
  * No index holds a column that a claim, a heartbeat or a step's write changes, and pages are left with room to spare.
- * So only a change of status has to touch the indexes. An execution that uses no option is in four: its id's, and the
- * first three.
+ * So only a change of status has to touch the indexes. An execution that uses no option is in five: its id's, and the
+ * first four.
  */
 export const INDEXES = `
-create index juggle_ready on juggle_executions (saga, version, (${QUEUE}), (${RANK}), position) where ${READY};
+create index juggle_ready on juggle_executions ((${QUEUE}), saga, version, (${RANK}), position) where ${READY};
+create index juggle_unstarted on juggle_executions ((${RANK}), position) where ${IN_COMMON_LINE};
 create index juggle_by_saga on juggle_executions (${RUN.join()}, position) where ${LISTED_BY.saga};
 create index juggle_by_age on juggle_executions (${BLOCK}, created_at);
 

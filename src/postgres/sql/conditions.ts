@@ -20,6 +20,7 @@ export const DUE_SOME_TIME = `wake_at < ${NEVER}`;
 export const QUEUE = `(status = 'pending' and admission is null)::integer`;
 export const STARTED = 0;
 export const UNSTARTED = 1;
+export const IS_UNSTARTED = `(${READY} and ${QUEUE} = ${UNSTARTED}) is true`;
 
 /** Falls as the priority rises, so that `(rank, position)` ascends in the order of claims. */
 export const RANK = '~priority';
@@ -31,6 +32,9 @@ export const LAST_RANK = 2 ** 31 - 1;
  * condition of its own that is always true, and only the query that repeats it can use it.
  */
 export const LISTED_BY = { saga: 'position <> -1', owner: 'position <> -2', partition: 'position <> -3' };
+
+/** It stands in the one line that the unstarted executions of all sagas share. It ends as `LISTED_BY` does. */
+export const IN_COMMON_LINE = `${IS_UNSTARTED} and position <> -4`;
 
 /** Executions that agree in these columns make a *run*, which a listing index keeps in the order of positions. */
 export const RUN = ['saga', 'status', 'version', 'waiting_for_signal'];
