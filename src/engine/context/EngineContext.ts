@@ -39,8 +39,12 @@ export interface EngineContext extends EngineSettings {
   readonly announce: (change: Change) => void;
   /** The executions that this engine's workers hold. */
   readonly heldHere: Set<string>;
-  /** One call of the store, with a deadline. */
-  readonly callWithDeadline: <T>(call: (store: Store) => Promise<T>, deadline?: number) => Observable<T>;
+  /** One call of the store, with a deadline, of which `spent` ms may have passed. */
+  readonly callWithDeadline: <T>(
+    call: (store: Store) => Promise<T>,
+    deadline?: number,
+    spent?: number,
+  ) => Observable<T>;
   /** One call of the store on a user's behalf, which fails with a {@link StoreUnavailableError}. */
   readonly callForUser: <T>(call: (store: Store) => Promise<T>) => Promise<T>;
   readonly logs: LogCache;
@@ -60,10 +64,10 @@ export function createContext(settings: EngineSettings): EngineContext {
   const { store, storeTimeout, scheduler } = settings;
   const ownChanges = new Subject<Change>();
 
-  const callWithDeadline: EngineContext['callWithDeadline'] = (call, deadline = storeTimeout) =>
+  const callWithDeadline: EngineContext['callWithDeadline'] = (call, deadline = storeTimeout, spent = 0) =>
     new Observable((subscriber) => {
       from(call(store)).subscribe(subscriber);
-      return after(deadline, scheduler, () => {
+      return after(Math.max(deadline - spent, 0), scheduler, () => {
         subscriber.error(new Error(`The store gave no answer within ${deadline} ms`));
       });
     });

@@ -1,6 +1,7 @@
 import {
   catchError,
   defaultIfEmpty,
+  defer,
   EMPTY,
   exhaustMap,
   filter,
@@ -10,12 +11,14 @@ import {
   type Observable,
   repeat,
   retry,
+  type SchedulerLike,
   takeUntil,
   tap,
 } from 'rxjs';
 import { after, sleep, steadyNow } from '../../../operators/support/timers.js';
 import type { EngineContext } from '../context/EngineContext.js';
 import type { StoreTrouble } from '../contract/Work.js';
+import { LIGHT } from '../context/Pacer.js';
 import { storeRetryDelay } from '../context/retryDelay.js';
 import { LONG_LOG } from '../log/sizes.js';
 import { type Claim, type Lease, type Store, SUSPECT_TAKEOVERS } from '../store/Store.js';
@@ -101,21 +104,35 @@ export class ClaimKeeper {
     write: (store: Store) => Promise<T>,
     size = 0,
   ): Promise<T | undefined> {
-    const { callWithDeadline, paced, lease, storeTimeout, scheduler } = this.#context;
-    const fairUntil = steadyNow(scheduler) + lease / 3;
+    const { store, callWithDeadline, paced, lease, storeTimeout, scheduler } = this.#context;
+    const deadline = Math.min(storeTimeout, lease / 2);
+    const began = steadyNow(scheduler);
+    const fairUntil = began + lease / 3;
+    // Nearly every call is light and is answered at once. Sparing those the operators below saves a tenth of the CPU.
+    const call = async (): Promise<T> => write(store);
+    const first = size > LIGHT ? undefined : call();
+    const prompt = first ? await promptly(first, Math.min(deadline, lease / 3), scheduler) : NO_ANSWER;
+    if (prompt !== NO_ANSWER) return prompt as T;
+
+    let tries = 0;
+    const nextTry = defer(() =>
+      first && tries++ === 0
+        ? callWithDeadline(() => first, deadline, steadyNow(scheduler) - began)
+        : paced(size, callWithDeadline(call, deadline)),
+    );
     const giveUp = merge(...claims.map(({ overdue }) => overdue)).pipe(
       exhaustMap(() => sleep(Math.max(fairUntil - steadyNow(scheduler), 0), scheduler)),
     );
     const answer = await firstValueFrom(
-      paced(size, callWithDeadline(write, Math.min(storeTimeout, lease / 2))).pipe(
+      nextTry.pipe(
         tap({ error: (error: unknown) => this.reportFailure(operation, claims, error) }),
         retry({ delay: this.#untilRefused(claims) }),
         catchError(() => EMPTY),
         takeUntil(giveUp),
-        defaultIfEmpty(GAVE_UP),
+        defaultIfEmpty(NO_ANSWER),
       ),
     );
-    if (answer !== GAVE_UP) return answer as T;
+    if (answer !== NO_ANSWER) return answer as T;
     const executionIds = idsOf(claims);
     if (operation !== 'read') this.#report({ type: 'writeUnconfirmed', at: scheduler.now(), operation, executionIds });
     return undefined;
@@ -227,7 +244,19 @@ export class ClaimKeeper {
   }
 }
 
-const GAVE_UP: unique symbol = Symbol();
+const NO_ANSWER: unique symbol = Symbol();
+
+/** The answer to `call`, unless it fails or takes more than `ms`. */
+function promptly<T>(call: Promise<T>, ms: number, scheduler: SchedulerLike): Promise<T | typeof NO_ANSWER> {
+  return new Promise((resolve) => {
+    const end = (answer: T | typeof NO_ANSWER): void => {
+      timer.unsubscribe();
+      resolve(answer);
+    };
+    const timer = after(ms, scheduler, () => end(NO_ANSWER));
+    call.then(end, () => end(NO_ANSWER));
+  });
+}
 
 function isSuspect({ suspicion }: HeldClaim): boolean {
   return suspicion >= SUSPECT_TAKEOVERS;
