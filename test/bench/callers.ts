@@ -40,6 +40,11 @@ export async function executeWatched(engine: Engine) {
   await lastValueFrom(engine.watch((await engine.submit('five', undefined)).id));
 }
 
+/** `count` executions, all submitted without a pause to a worker that has just started. */
+export function submittingAhead(engine: Engine, count: number, call = execute): Contender {
+  return () => withWorker(engine, () => Promise.all(Array.from({ length: count }, () => call(engine))));
+}
+
 /** Has a worker in this process run beside `load`. */
 export async function withWorker(engine: Engine, load: () => Promise<unknown>) {
   const close = new Subject<void>();

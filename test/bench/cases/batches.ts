@@ -27,7 +27,7 @@ await onPostgres(async (open, connectionString) => {
       },
       count: SIZE,
       unit: 'entries',
-      targets: { addJobs: 0.5 },
+      targets: { addJobs: 0.55 },
       rounds: 21,
     });
   }

@@ -7,12 +7,23 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import { startPostgres } from '../../support/postgres.js';
-import { AT_ONCE, complete, drive, execute, executeWatched, inOneProcess } from '../callers.js';
+import {
+  AT_ONCE,
+  complete,
+  drive,
+  execute,
+  executeWatched,
+  inOneProcess,
+  submittingAhead,
+  withWorker,
+} from '../callers.js';
 import { compare, type Contender, forkWorker, medianTimes, report } from '../harness.js';
 import { launchDbos, postgresEngine, QUEUE, sqliteEngine } from './durable.shared.js';
 
 const COUNT = 2_000;
 const WATCHED = 'The same, awaited through watch';
+const AHEAD = 'Submits run ahead of a new worker';
+const AHEAD_WATCHED = 'Those, awaited through watch';
 const DBOS_ITSELF = 'DBOS, in one process';
 
 const children: ChildProcess[] = [];
@@ -49,6 +60,8 @@ const times = await compare(`Five empty steps, ${AT_ONCE} at once, submission in
   contenders: {
     'PostgreSQL, in one process': inOneProcess(postgresEngine(server.url, 'juggle'), COUNT),
     [WATCHED]: inOneProcess(postgresEngine(server.url, 'watched'), COUNT, executeWatched),
+    [AHEAD]: submittingAhead(postgresEngine(server.url, 'ahead'), COUNT),
+    [AHEAD_WATCHED]: submittingAhead(postgresEngine(server.url, 'ahead_watched'), COUNT, executeWatched),
     [DBOS_ITSELF]: () => drive(COUNT, dbos.five),
     'PostgreSQL, 1 worker process': await inWorkerProcesses(1),
     'PostgreSQL, 2 worker processes': await inWorkerProcesses(2),
@@ -57,10 +70,19 @@ const times = await compare(`Five empty steps, ${AT_ONCE} at once, submission in
   },
   count: COUNT,
   unit: 'executions',
-  targets: { [DBOS_ITSELF]: 10 },
+  targets: { [DBOS_ITSELF]: 11 },
   rounds: 5,
 });
-report('awaited through watch, against DBOS', times[DBOS_ITSELF]! / times[WATCHED]!, 'times as fast', { atLeast: 8 });
+for (const [name, atLeast] of Object.entries({ [WATCHED]: 8, [AHEAD]: 7.5, [AHEAD_WATCHED]: 6 })) {
+  report(`${name}, against DBOS`, times[DBOS_ITSELF]! / times[name]!, 'times as fast', { atLeast });
+}
+
+console.log('\nOne execution alone');
+const alone = postgresEngine(server.url, 'alone');
+await withWorker(alone, async () => {
+  const { ours } = await medianTimes({ ours: () => executeWatched(alone) }, 301);
+  report('from submit to the end of watch', ours, 'ms', { atMost: 15.4 });
+});
 
 console.log('\nFrom submission to the first step, on an idle worker in another process');
 const idle = postgresEngine(server.url, 'idle');

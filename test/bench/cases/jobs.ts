@@ -68,7 +68,7 @@ await compare(`A backlog of ${COUNT.toLocaleString('en')} with one empty step, $
   },
   count: COUNT,
   unit: 'executions',
-  targets: { 'Graphile Worker, by default': 3 },
+  targets: { 'Graphile Worker, by default': 2 },
   rounds: 3,
 });
 
