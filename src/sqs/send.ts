@@ -28,7 +28,7 @@ type Attributes = Record<string, MessageAttributeValue>;
 interface Numbered {
   readonly index: number;
   readonly outgoing: OutgoingMessage;
-  readonly attributes: Attributes | undefined;
+  readonly attributes?: Attributes | undefined;
 }
 
 /** Sends `messages` in batches. To a FIFO queue they go one batch at a time, so that they stay in order. */
@@ -57,9 +57,11 @@ export async function send(
   const sends = to.fifo
     ? mergeMap(sendInOrder, 1)
     : mergeMap((it: Numbered[]) => sendBatch(to, it, signal), PARALLEL_SENDS);
-  const refused = await firstValueFrom(
-    from(pack(messages, headers.slice(0, MAX_ATTRIBUTES))).pipe(sends, mergeAll(), toArray()),
+  const numbered = messages.map((outgoing, index) => ({ index, outgoing }));
+  const batches = (to.fifo ? inRounds(numbered) : [numbered]).flatMap((round) =>
+    pack(round, headers.slice(0, MAX_ATTRIBUTES)),
   );
+  const refused = await firstValueFrom(from(batches).pipe(sends, mergeAll(), toArray()));
   if (refused.length === 0) return;
   refused.sort((a, b) => a.message.index - b.message.index);
   throw new SendError(
@@ -92,8 +94,20 @@ function sendBatch(
   return refusedOf(batch, () => firstValueFrom(race(aborted, sent)));
 }
 
+/** Each round has the next message of every group, since SQS may accept an entry after refusing one in its batch. */
+function inRounds(messages: readonly Numbered[]): Numbered[][] {
+  const rounds: Numbered[][] = [];
+  const counts = new Map<string | undefined, number>();
+  for (const message of messages) {
+    const round = counts.get(message.outgoing.group) ?? 0;
+    counts.set(message.outgoing.group, round + 1);
+    (rounds[round] ??= []).push(message);
+  }
+  return rounds;
+}
+
 /** Fills batches in order. A message that is too large gets one to itself, so that only it is refused. */
-function pack(messages: readonly OutgoingMessage[], headers: MessageHeaders): Numbered[][] {
+function pack(messages: readonly Numbered[], headers: MessageHeaders): Numbered[][] {
   const attributes: Attributes = Object.fromEntries(
     headers.map(([name, value]) => [name, { DataType: 'String', StringValue: value }]),
   );
@@ -101,7 +115,7 @@ function pack(messages: readonly OutgoingMessage[], headers: MessageHeaders): Nu
   const batches: Numbered[][] = [];
   let batch: Numbered[] = [];
   let bytes = Infinity;
-  messages.forEach((outgoing, index) => {
+  for (const { index, outgoing } of messages) {
     const bodyBytes = bytesOf(outgoing.body);
     // SQS counts attributes towards the size. A message that has no room for them is sent without.
     const hasHeaders = headerBytes > 0 && bodyBytes + headerBytes <= MAX_BYTES;
@@ -113,7 +127,7 @@ function pack(messages: readonly OutgoingMessage[], headers: MessageHeaders): Nu
     }
     batch.push({ index, outgoing, attributes: hasHeaders ? attributes : undefined });
     bytes += size;
-  });
+  }
   return batches;
 }
 

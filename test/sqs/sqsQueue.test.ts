@@ -138,15 +138,16 @@ describe('send', () => {
     expect(inputs).toHaveLength(open);
   });
 
-  it('to a FIFO queue holds back the later batches of a group once one of its messages is refused', async () => {
+  it('to a FIFO queue holds back the rest of a group once one of its messages is refused', async () => {
     const { queue, inputs } = fake(
-      ({ Entries }) => ({ Successful: Entries.filter(({ MessageBody }) => MessageBody !== '8') }),
+      ({ Entries }) => ({ Successful: Entries.filter(({ MessageBody }) => MessageBody !== '4') }),
       { queueUrl: 'jobs.fifo' },
     );
     const messages = Array.from({ length: 14 }, (_, n) => ({ body: String(n), group: n % 2 ? 'odd' : 'even' }));
     const { refused } = await refusal(queue.send(messages));
-    expect(refused.map((it) => it.message)).toEqual([messages[8], messages[10], messages[12]]);
-    expect(inputs[1]?.Entries.map(({ MessageBody }) => MessageBody)).toEqual(['11', '13']);
+    expect(refused.map((it) => it.message)).toEqual([4, 6, 8, 10, 12].map((n) => messages[n]));
+    const batches = inputs.map(({ Entries }) => Entries.map(({ MessageBody }) => MessageBody).join());
+    expect(batches).toEqual(['0,1', '2,3', '4,5', '7', '9', '11', '13']);
   });
 
   it('gives up on a call after 30 seconds', async () => {
