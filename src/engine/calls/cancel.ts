@@ -29,5 +29,7 @@ export async function cancel(context: EngineContext, id: string): Promise<Durabl
   // If it was parked, the flag has woken it.
   if (answer === 'ok' && status !== 'pending') context.announce({ type: 'claimable' });
   if (known.log instanceof Error || status !== 'pending') return viewOf(context, known);
-  return amend(context, known, CANCELLED_UNSTARTED);
+  const execution = await amend(context, known, CANCELLED_UNSTARTED);
+  // A worker's claim has fenced the write, and that worker has written nothing yet.
+  return execution.status === 'pending' ? cancel(context, id) : execution;
 }

@@ -1,7 +1,8 @@
 import { Subject } from 'rxjs';
 import { ConflictError, NotFoundError, type StoreTypes } from 'rxjs-juggle/engine';
 import { describe, expect, it } from 'vitest';
-import { cancel } from '../../../src/testing/store/calls.js';
+import { cancel, claim } from '../../../src/testing/store/calls.js';
+import { definition } from '../../../src/testing/store/fixtures.js';
 import { fail, type Host, World } from '../world.js';
 
 describe('cancel', () => {
@@ -15,6 +16,18 @@ describe('cancel', () => {
     host.work();
     await world.run();
     expect([world.trace('1'), world.trace('2')]).toEqual([[], ['a']]);
+  });
+
+  it('ends a delayed execution at once, though a worker claims it as soon as the flag wakes it', async () => {
+    const world = new World();
+    const host = world.boot({ a: {} });
+    await host.engine.submit('job', undefined, { id: 'x', delay: 60_000 });
+    const sagas = [definition('job')];
+    host.intercept = async (operation, call) => {
+      if (operation === 'append') await claim(world.store, { sagas });
+      return call();
+    };
+    expect(await host.engine.cancel('x')).toMatchObject({ status: 'cancelled' });
   });
 
   it('is finished by a worker if its caller died after setting the flag', async () => {
