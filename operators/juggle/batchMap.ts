@@ -42,8 +42,8 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
   const leftOut = rule('left out, since a batch mixes inputs', (value) => value === undefined);
   const noOrder = { partitionBy: leftOut, priority: leftOut, fairBy: leftOut };
   checkOptions('batchMap', config, { maxSize: aCountFrom(1), maxWait: aDelay, ...noOrder });
-  const { maxSize, maxWait, maxConcurrent = 1 } = config;
-  const { maxWaiting, ...checked } = toSettings('batchMap', project, { ...config, maxConcurrent });
+  const { maxSize, maxWait, maxConcurrent = 1, ...shared } = config;
+  const { maxWaiting, ...checked } = toSettings('batchMap', project, { ...shared, maxConcurrent });
   // Each attempt gets a copy, so that a retry has the whole batch whatever `project` did to it.
   const withCopy: Project<T[]> = (batch, index, context) => project([...batch], index, context);
   const settings = { ...checked, project: withCopy, maxWaiting: Infinity };

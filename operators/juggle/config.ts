@@ -41,6 +41,20 @@ export interface Settings<T> {
   readonly scheduler: SchedulerLike;
 }
 
+const OPTIONS: readonly string[] = [
+  'maxConcurrent',
+  'ordered',
+  'maxWaiting',
+  'partitionBy',
+  'priority',
+  'fairBy',
+  'timeout',
+  'retry',
+  'abortGrace',
+  'scheduler',
+  'telemetry',
+] satisfies (keyof JuggleMapConfig)[];
+
 /** Checks the arguments, naming `owner` in any error. */
 export function toSettings<T>(owner: string, project: Project<T>, config: JuggleMapConfig<T>): Settings<T> {
   const aCount = aCountFrom(1);
@@ -53,6 +67,9 @@ export function toSettings<T>(owner: string, project: Project<T>, config: Juggle
     scheduler: optional(aScheduler),
   });
   checkOrder(owner, config);
+  // A misspelt limit would be no limit.
+  const unknown = Object.keys(config).find((option) => !OPTIONS.includes(option));
+  if (unknown) throw new TypeError(`${owner}: there is no option ${unknown}`);
   const { maxConcurrent = Infinity, maxWaiting = Infinity, ordered, scheduler = asyncScheduler } = config;
   // An input that they start early would only have its values held back for longer.
   const leftOut = rule('left out with priority or fairBy', (it) => !it);

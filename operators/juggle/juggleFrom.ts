@@ -35,8 +35,8 @@ export function juggleFrom<T, O extends ObservableInput<unknown>>(
 ): Observable<ObservedValueOf<O>> {
   check('juggleFrom', 'the source', source, aReadable);
   checkOptions('juggleFrom', config, { maxConcurrent: aMaxConcurrent, prefetch: optional(aCountFrom(0)) });
-  const settings = toSettings('juggleFrom', project, config);
-  const { prefetch = 0 } = config;
+  const { prefetch = 0, ...shared } = config;
+  const settings = toSettings('juggleFrom', project, shared);
   let lastCursor: unknown;
 
   return new Observable((subscriber) => {

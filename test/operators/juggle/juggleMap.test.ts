@@ -404,6 +404,8 @@ it.each([
   [{ fairBy: 'tenant' }, 'fairBy must be a function, but is a string'],
   [{ maxWaiting: -1 }, 'maxWaiting must be an integer of at least 0, but is -1'],
   [{ timeout: 0 }, 'timeout must be more than 0 milliseconds, but is 0'],
+  [{ concurrency: 4 }, 'there is no option concurrency'],
+  [{ prefetch: 4 }, 'there is no option prefetch'],
   [{ scheduler: 1 }, 'scheduler must be an RxJS scheduler, but is 1'],
   [{ telemetry: {} }, 'telemetry must be the result of openTelemetry(), but is an object'],
 ])('refuses %j at once', (config, message) => {
