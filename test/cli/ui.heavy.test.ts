@@ -50,7 +50,7 @@ async function fill(target: Target, config = {}) {
 }
 
 function onEachStore(newTarget: () => Target) {
-  it('reads, cancels, resumes and discards with no definitions, and runs nothing', async () => {
+  it('reads, cancels, resumes, pauses and discards with no definitions, and runs nothing', async () => {
     const target = newTarget();
     const engine = await fill(target);
     const { get, post } = await serve(argsOf(target));
@@ -61,6 +61,8 @@ function onEachStore(newTarget: () => Target) {
     expect(await Promise.all(paths.map((path) => post(path)))).toEqual([true, true, true]);
     const { executions } = await engine.list();
     expect(executions.map(({ status }) => status)).toEqual(['cancelled', 'discarded', 'compensating']);
+    expect(await post('pause', { saga: 'jam' })).toBe(true);
+    expect((await engine.get('jam-1'))?.blockedBy).toEqual({ type: 'pause' });
   });
 
   it("signals and decrypts with the user's engine, on the store that was named", async () => {

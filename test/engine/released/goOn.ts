@@ -8,7 +8,7 @@ export { indexedDbStore } from 'rxjs-juggle/indexeddb';
 const APPROVAL = new Map([['by', 'ann']]);
 
 /** Takes every execution that version 0.2.0 left in `store` as far as it can go. */
-export async function goOn(store: Store, hasSettings = true) {
+export async function goOn(store: Store) {
   const calls: Record<string, string[]> = {};
   const changedKeys: string[] = [];
   const sagas = defineSagas((callback, { executionId, path, input, index, idempotencyKey, executeKey }) => {
@@ -23,9 +23,7 @@ export async function goOn(store: Store, hasSettings = true) {
   const ending = (id: string) => lastValueFrom(engine.watch(id));
 
   const before = Object.fromEntries((await engine.list()).executions.map((it) => [it.id, it]));
-  const settings = hasSettings
-    ? { limits: await engine.limits(), schedules: (await engine.schedules()).schedules }
-    : { schedules: [] };
+  const settings = { limits: await engine.limits(), schedules: (await engine.schedules()).schedules };
   const skipping = settings.schedules.find(({ name }) => name === 'busy')?.lastExecutionId;
   const blocked = ['behind', 'behind-stuck', 'quota-second'].filter((id) => id in before);
 

@@ -96,6 +96,6 @@ describeWith(chromium, 'an IndexedDB database of release-0.2.0', () => {
     const tab = await (await openSite()).openTab();
     await tab.evaluate((text) => app.restore('jobs', JSON.parse(text)), dump);
 
-    expectWhole(await tab.evaluate(() => app.goOn(app.indexedDbStore({ name: 'jobs' }), false)), COURSES);
+    expectWhole(await tab.evaluate(() => app.goOn(app.indexedDbStore({ name: 'jobs' }))), COURSES);
   });
 });
