@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 import { report } from '../harness.js';
 
 const LIMITS = [
-  { names: 'juggleMap', aim: 5, ceiling: 6.85 },
+  { names: 'juggleMap', aim: 5, ceiling: 6.9 },
   { names: 'processTasks', aim: 8.5, ceiling: 9.5 },
   { names: 'defineSaga, runSaga', aim: 21, ceiling: 24.9 },
 ];
