@@ -45,9 +45,11 @@ export function troubledSteps(folder: string, pace: number) {
   /** An outage ends with the last retry, so that a resume succeeds. A file remembers that across restarts. */
   function sufferOutage({ idempotencyKey, attempt }: StepContext, message: string) {
     const over = join(folder, createHash('sha256').update(idempotencyKey).digest('hex'));
-    if (existsSync(over)) return;
+    // A crash may repeat the last retry, which must then fail again.
+    const isLast = attempt === RETRY.count + 1;
+    if (!isLast && existsSync(over)) return;
     mkdirSync(folder, { recursive: true });
-    if (attempt > RETRY.count) writeFileSync(over, '');
+    if (isLast) writeFileSync(over, '');
     throw Object.assign(new Error(message), { name: 'ProviderError', code: 503 });
   }
 
