@@ -44,7 +44,7 @@ export function rig({ sagas = [], store: real = memoryStore(), lease, engine: gi
 
   const store = new Proxy(real, {
     get: (_, name) =>
-      typeof real[name] !== 'function'
+      typeof real[name] !== 'function' || name === 'retire'
         ? real[name]
         : async (...args) => {
             world.storeCalls.push(nameOf(name, args));

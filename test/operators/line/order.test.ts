@@ -150,7 +150,7 @@ it.each(COMBINATIONS)('juggleFrom starts what it has read as juggleMap would, wi
   const startsOf = (run: (work: (input: Input) => number[], options: any) => Observable<number>) => {
     const maxConcurrent = new BehaviorSubject(0);
     const starts: number[] = [];
-    run(({ id }) => [id], { maxConcurrent, prefetch: 40, ...optionsFor(uses) }).subscribe((id) => starts.push(id));
+    run(({ id }) => [id], { maxConcurrent, ...optionsFor(uses) }).subscribe((id) => starts.push(id));
     maxConcurrent.next(2);
     return starts;
   };
@@ -158,7 +158,7 @@ it.each(COMBINATIONS)('juggleFrom starts what it has read as juggleMap would, wi
     new Subject<Input>().pipe(startWith(...inputs), juggleMap(work, options)),
   );
   expect(expected).toHaveLength(40);
-  expect(startsOf((work, options) => juggleFrom(inputs, work, options))).toEqual(expected);
+  expect(startsOf((work, options) => juggleFrom(inputs, work, { ...options, prefetch: 40 }))).toEqual(expected);
 });
 
 it('ordered gives the output of concatMap, within the limit, the partitions and what may be held back', () => {
