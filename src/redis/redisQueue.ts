@@ -108,11 +108,12 @@ export function redisQueue(config: RedisQueueConfig): SendableQueue<RedisMessage
 
   async function settle(
     script: string,
-    args: readonly number[],
     messages: readonly RedisMessage[],
+    ...args: number[]
   ): Promise<Refused<RedisMessage>[]> {
-    const held = messages.flatMap((message) => [message.id, receiptOf.get(message) ?? '']);
-    const lost = ((await run(script, [...args, ...held])) as unknown[]).map(Number);
+    if (messages.length === 0) return [];
+    const deliveries = JSON.stringify([messages.map(({ id }) => id), messages.map((it) => receiptOf.get(it) ?? '')]);
+    const lost = ((await run(script, [deliveries, ...args])) as unknown[]).map(Number);
     return messages
       .filter((_, index) => lost.includes(index))
       .map((message) => ({
@@ -128,8 +129,8 @@ export function redisQueue(config: RedisQueueConfig): SendableQueue<RedisMessage
     messaging,
     receive: (limit, { signal, closing }: ReceiveContext) =>
       closing ? receive(limit, signal, closing) : receiveOnce(limit, signal),
-    ack: (messages) => settle(ACK, [], messages),
-    hide: (messages, ms) => settle(HIDE, [Math.ceil(ms)], messages),
+    ack: (messages) => settle(ACK, messages),
+    hide: (messages, ms) => settle(HIDE, messages, Math.ceil(ms)),
     send: async (messages, { signal } = {}) => {
       const outgoing = toOutgoing('redisQueue', messages);
       await withSendSpan(config.telemetry, messaging, outgoing.length, (headers) =>
@@ -160,7 +161,8 @@ function checkConfig(config: RedisQueueConfig): void {
 }
 
 function toMessage([id, fields, receiveCount]: Entry): RedisMessage {
-  const pairs = fields.flatMap((name, index) => (index % 2 === 0 ? [[name, fields[index + 1]]] : []));
+  const pairs: (readonly string[])[] = [];
+  for (let at = 0; at < fields.length; at += 2) pairs.push(fields.slice(at, at + 2));
   const raw: Record<string, string> = Object.fromEntries(pairs);
   return { id, body: raw.body ?? '', receiveCount, raw };
 }

@@ -86,26 +86,31 @@ export type Received =
   | { readonly entries: readonly Entry[] }
   | { readonly dueIn?: number; readonly lastEntry: string; readonly lastWake: string };
 
-/** Takes ids and receipts in turn, and gives the indexes of those delivered again since. Repeating it does no harm. */
-export const ACK: string = `${PRELUDE}
+/** Reads the JSON of some ids and of their receipts, which costs a client far less than an argument for each. */
+const DELIVERIES = `
+  local ids, given = unpack(cjson.decode(ARGV[2]))
+  local holders = redis.call('HMGET', receipts, unpack(ids))
+`;
+
+/** Gives the indexes of the deliveries that are stale. Repeating it does no harm. */
+export const ACK: string = `${PRELUDE}${DELIVERIES}
   local held, lost = {}, {}
-  for n = 2, #ARGV, 2 do
-    local holder = redis.call('HGET', receipts, ARGV[n])
-    if holder == ARGV[n + 1] then held[#held + 1] = ARGV[n] elseif holder then lost[#lost + 1] = n / 2 - 1 end
+  for n, id in ipairs(ids) do
+    if holders[n] == given[n] then held[#held + 1] = id elseif holders[n] then lost[#lost + 1] = n - 1 end
   end
   if #held > 0 then forget(held) end
   return lost
 `;
 
-/** Takes milliseconds, then ids and receipts in turn, and gives the indexes of those whose receipt is not the latest. */
-export const HIDE: string = `${PRELUDE}
-  local dueAt, lost, isEarlier = now + ARGV[2], {}, false
-  for n = 3, #ARGV, 2 do
-    if redis.call('HGET', receipts, ARGV[n]) == ARGV[n + 1] then
-      isEarlier = isEarlier or dueAt < tonumber(redis.call('ZSCORE', due, ARGV[n]) or 0)
-      redis.call('ZADD', due, dueAt, ARGV[n])
+/** Also takes milliseconds, and gives the indexes of the deliveries that are stale or gone. */
+export const HIDE: string = `${PRELUDE}${DELIVERIES}
+  local dueAt, lost, isEarlier = now + ARGV[3], {}, false
+  for n, id in ipairs(ids) do
+    if holders[n] == given[n] then
+      isEarlier = isEarlier or dueAt < tonumber(redis.call('ZSCORE', due, id) or 0)
+      redis.call('ZADD', due, dueAt, id)
     else
-      lost[#lost + 1] = (n - 3) / 2
+      lost[#lost + 1] = n - 1
     end
   end
   if isEarlier then redis.call('XADD', wakes, 'MAXLEN', 1, '*', 'dueAt', dueAt) end
