@@ -110,8 +110,9 @@ interface Appended extends Hinting {
 export function appender({ db, hint }: Context): (append: Append) => Promise<WriteAnswer> {
   const inGroup = groupCommit({
     ...GROUP_SETTINGS,
-    // A write that has just missed a group need not wait for its answer.
+    // Busy executions fall into step, and the process and the server would take turns. In two groups, both work.
     lanes: 2,
+    enough: 32,
     keysOf: ({ id }: Append) => [id],
     sizeOf: ({ records, summary }) => sizeOf(records) + summary.detail.length,
     async commit(appends) {

@@ -15,6 +15,8 @@ export interface GroupCommitConfig<W, R> {
   readonly patience?: number;
   /** How many groups may be under way at once. With more than the default, 1, they are stored in any order. */
   readonly lanes?: number;
+  /** In a turn of the event loop that has answered a group, this many writes take a free lane at once. */
+  readonly enough?: number;
   /** Writes that share a key go into separate groups. */
   readonly keysOf?: (write: W) => readonly string[];
   /** About how many characters a write holds. */
@@ -32,10 +34,11 @@ interface Waiting<W, R> {
  * whatever arrived in this turn of the event loop, or while every lane was busy.
  */
 export function groupCommit<W, R>(config: GroupCommitConfig<W, R>): (write: W) => Promise<R> {
-  const { commit, blamesOneWrite, patience = Infinity, lanes = 1, keysOf, sizeOf } = config;
+  const { commit, blamesOneWrite, patience = Infinity, lanes = 1, enough = Infinity, keysOf, sizeOf } = config;
   const queue: Waiting<W, R>[] = [];
   let busyLanes = 0;
   let isDue = false;
+  let hasAnswered = false;
 
   function takeGroup(): Waiting<W, R>[] {
     const taken = new Set<string>();
@@ -61,12 +64,15 @@ export function groupCommit<W, R>(config: GroupCommitConfig<W, R>): (write: W) =
     }
   }
 
+  const canSend = (): boolean => busyLanes < lanes && queue.length > 0;
+
   function sendSoon(): void {
+    if (hasAnswered && canSend() && queue.length >= enough) return void send();
     if (isDue) return;
     isDue = true;
     setImmediate(() => {
-      isDue = false;
-      if (busyLanes < lanes && queue.length > 0) void send();
+      isDue = hasAnswered = false;
+      if (canSend()) void send();
     });
   }
 
@@ -76,6 +82,7 @@ export function groupCommit<W, R>(config: GroupCommitConfig<W, R>): (write: W) =
     sendSoon();
     await settled;
     busyLanes--;
+    hasAnswered = true;
     sendSoon();
   }
 

@@ -49,6 +49,13 @@ describe('groupCommit', () => {
     expect(groups).toEqual([['a'], ['b'], ['c', 'd']]);
   });
 
+  it('keeps a burst together, but splits the writes that its answers set off', async () => {
+    const { groups, writeAll } = setup({ lanes: 2, enough: 2 });
+    for (const write of ['a', 'b', 'c', 'd']) void writeAll(write).then(() => writeAll(write.toUpperCase()));
+    await vi.runAllTimersAsync();
+    expect(groups.map((group) => group.join(''))).toEqual(['abcd', 'AB', 'CD']);
+  });
+
   it('fails a bad write alone', async () => {
     const answers = setup().writeAll('a', 'bad', 'c');
     await vi.runAllTimersAsync();
