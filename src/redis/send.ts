@@ -1,16 +1,12 @@
-import { asyncScheduler, firstValueFrom, map, race } from 'rxjs';
 import type { MessageHeaders } from '../../operators/attempt/Telemetry.js';
-import { within } from '../../operators/attempt/within.js';
 import { inBatches } from '../../operators/queue/calls.js';
 import { type OutgoingMessage, SendError } from '../../operators/queue/send.js';
+import { sendCall } from '../../operators/queue/sendCall.js';
 import { check, rule } from '../../operators/support/check.js';
-import { fromTrigger } from '../../operators/support/trigger.js';
 import type { Driver } from './drivers.js';
 import { SEND } from './scripts.js';
 
 const BATCH = 500;
-/** A client would hold a command for as long as it reconnects. */
-const SEND_TIMEOUT = 30_000;
 
 const noGroup = rule('left out, since a Redis Stream keeps no order within a group', (it) => it === undefined);
 const noDeduplication = rule('left out, since a Redis Stream drops no duplicates', (it) => it === undefined);
@@ -30,17 +26,11 @@ export async function send(
     check('redisQueue', `messages[${index}].body`, body, wellFormed);
   });
   signal?.throwIfAborted();
-  const aborted = fromTrigger(signal).pipe(map(() => signal?.throwIfAborted()));
 
   for (const [index, batch] of inBatches(outgoing, BATCH).entries()) {
     const entries = JSON.stringify(batch.map(({ body }) => ['body', body, ...headers.flat()]));
     try {
-      await firstValueFrom(
-        race(
-          aborted,
-          within(SEND_TIMEOUT, asyncScheduler, () => driver.run(SEND, [stream], [entries])),
-        ),
-      );
+      await sendCall(signal, () => driver.run(SEND, [stream], [entries]));
     } catch (error) {
       const unsent = outgoing.slice(index * BATCH).map((message) => ({ message, error, retryable: true }));
       throw new SendError(unsent, outgoing.length);

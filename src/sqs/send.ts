@@ -1,10 +1,9 @@
 import { type MessageAttributeValue, SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { asyncScheduler, firstValueFrom, from, map, mergeAll, mergeMap, race, toArray } from 'rxjs';
+import { firstValueFrom, from, mergeAll, mergeMap, toArray } from 'rxjs';
 import type { MessageHeaders } from '../../operators/attempt/Telemetry.js';
-import { within } from '../../operators/attempt/within.js';
 import type { Refused } from '../../operators/queue/Queue.js';
 import { type OutgoingMessage, SendError } from '../../operators/queue/send.js';
-import { fromTrigger } from '../../operators/support/trigger.js';
+import { sendCall } from '../../operators/queue/sendCall.js';
 import { refusedOf } from './refusals.js';
 
 /** The most entries in any batch call. */
@@ -13,8 +12,6 @@ export const MAX_BATCH = 10;
 const MAX_BYTES = 1024 * 1024;
 const MAX_ATTRIBUTES = 10;
 const PARALLEL_SENDS = 5;
-/** The SDK itself would wait for ever. */
-const SEND_TIMEOUT = 30_000;
 
 /** A queue, and the way to it. */
 export interface Destination {
@@ -85,13 +82,7 @@ function sendBatch(
       MessageDeduplicationId: outgoing.deduplicationId,
     })),
   });
-  const aborted = fromTrigger(signal).pipe(
-    map((): never => {
-      throw signal?.reason;
-    }),
-  );
-  const sent = within(SEND_TIMEOUT, asyncScheduler, (call) => client.send(command, { abortSignal: call.signal }));
-  return refusedOf(batch, () => firstValueFrom(race(aborted, sent)));
+  return refusedOf(batch, () => sendCall(signal, (call) => client.send(command, { abortSignal: call.signal })));
 }
 
 /** Each round has the next message of every group, since SQS may accept an entry after refusing one in its batch. */
